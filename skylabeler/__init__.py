@@ -1,0 +1,1 @@
+"""Label and classify the cloud in all-sky camera frames."""

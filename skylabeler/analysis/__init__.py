@@ -1,0 +1,1 @@
+"""Model comparison, occlusion tests and observable time."""

@@ -1,0 +1,1 @@
+"""Lens model, blind solve, obstruction mask and cell grid."""

@@ -1,0 +1,77 @@
+"""The mapping between pixels and the sky."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A tilted fisheye. Altitudes are apparent ones: refraction is part of the sky, not the lens.
+
+    A ray at angle t (radians) from the optical axis lands at t + k3 t³ + k5 t⁵ from the centre.
+    With no rotation and no mirror, north is towards row 0 and east towards column 0, as the sky
+    looks from below when row 0 is drawn at the top.
+    """
+
+    width: int
+    height: int
+    centre_x: float
+    centre_y: float
+    px_per_deg: float
+    rotation_deg: float = 0.0  # how far north is turned from row 0 towards column 0
+    mirrored: bool = False
+    tilt_north_deg: float = 0.0
+    tilt_east_deg: float = 0.0
+    k3: float = 0.0
+    k5: float = 0.0
+
+    def to_pixel(self, alt_deg: ArrayLike, az_deg: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        north, east, up = np.moveaxis(unit_vectors(alt_deg, az_deg) @ self._tilt, -1, 0)
+        radius = self._radius_px(np.arctan2(np.hypot(north, east), up))
+        turn = self._handedness * np.arctan2(east, north) + np.radians(self.rotation_deg)
+        return self.centre_x - radius * np.sin(turn), self.centre_y - radius * np.cos(turn)
+
+    def to_sky(self, x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Altitude and azimuth in degrees; NaN beyond the reach of the lens."""
+        left, up = self.centre_x - np.asarray(x), self.centre_y - np.asarray(y)
+        off_axis_deg = np.interp(np.hypot(left, up), *self._radius_table, right=np.nan)
+        bearing_deg = self._handedness * (np.degrees(np.arctan2(left, up)) - self.rotation_deg)
+        return directions(unit_vectors(90 - off_axis_deg, bearing_deg) @ self._tilt.T)
+
+    @property
+    def _handedness(self) -> int:
+        return -1 if self.mirrored else 1
+
+    def _radius_px(self, angle: np.ndarray) -> np.ndarray:
+        return self.px_per_deg * np.degrees(angle * (1 + angle**2 * (self.k3 + self.k5 * angle**2)))
+
+    @cached_property
+    def _radius_table(self) -> tuple[np.ndarray, np.ndarray]:
+        angle_deg = np.linspace(0, 110, 1101)
+        radius = self._radius_px(np.radians(angle_deg))
+        rising = np.r_[True, np.logical_and.accumulate(np.diff(radius) > 0)]
+        return radius[rising], angle_deg[rising]
+
+    @cached_property
+    def _tilt(self) -> np.ndarray:
+        """Columns: the camera's axes in north, east and up."""
+        n, e = np.radians([self.tilt_north_deg, self.tilt_east_deg])
+        to_north = [[np.cos(n), 0, np.sin(n)], [0, 1, 0], [-np.sin(n), 0, np.cos(n)]]
+        to_east = [[1, 0, 0], [0, np.cos(e), np.sin(e)], [0, -np.sin(e), np.cos(e)]]
+        return np.array(to_north) @ np.array(to_east)
+
+
+def unit_vectors(alt_deg: ArrayLike, az_deg: ArrayLike) -> np.ndarray:
+    """(..., 3) north, east and up."""
+    alt, az = np.broadcast_arrays(np.radians(alt_deg), np.radians(az_deg))
+    return np.stack([np.cos(alt) * np.cos(az), np.cos(alt) * np.sin(az), np.sin(alt)], axis=-1)
+
+
+def directions(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Altitude and azimuth in degrees of (..., 3) north, east and up."""
+    north, east, up = np.moveaxis(vectors, -1, 0)
+    alt_deg = np.degrees(np.arctan2(up, np.hypot(north, east)))
+    return alt_deg, np.degrees(np.arctan2(east, north)) % 360

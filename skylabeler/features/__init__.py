@@ -1,0 +1,1 @@
+"""A Frame becomes named numbers per cell, or CNN embeddings."""

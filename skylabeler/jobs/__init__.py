@@ -1,0 +1,1 @@
+"""Any function in the background, with progress and cancel."""

@@ -1,0 +1,1 @@
+"""Votes, the merge and agreement."""

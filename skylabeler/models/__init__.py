@@ -1,0 +1,1 @@
+"""Classifiers that share one fit and predict_proba protocol."""

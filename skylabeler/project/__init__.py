@@ -1,0 +1,1 @@
+"""The operations that the window, the command line and Python users share."""

@@ -1,0 +1,1 @@
+"""Splits by night or group, and metrics."""

@@ -1,0 +1,1 @@
+"""Synthetic nights with known truth, for the demo and the tests."""

@@ -1,0 +1,1 @@
+"""Sun, Moon, catalogue stars and nights."""

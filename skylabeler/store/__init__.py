@@ -1,0 +1,1 @@
+"""Databases, migrations, model files and CSV exchange."""
