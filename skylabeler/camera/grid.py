@@ -37,6 +37,15 @@ def outline(cell: int, steps: int = 12) -> tuple[np.ndarray, np.ndarray]:
     return alt_deg, np.r_[arc, arc[::-1], arc[0]]
 
 
+def cell_samples(side: int = 24) -> tuple[np.ndarray, np.ndarray]:
+    """(37, side²) altitudes and azimuths, each standing for an equal share of its cell's sky."""
+    down, around = (np.mgrid[:side, :side].reshape(2, 1, -1) + 0.5) / side
+    ring, sector = CELL_RING[:, None], CELL_SECTOR[:, None]
+    top, bottom = (np.cos(np.radians(edge * RING_DEG)) for edge in (ring, ring + 1))
+    alt_deg = np.degrees(np.arcsin(top + (bottom - top) * down))
+    return alt_deg, np.where(ring == 0, 360 * around, (sector + around) * SECTOR_DEG)
+
+
 def _adjacency() -> np.ndarray:
     rings_apart = np.abs(CELL_RING[:, None] - CELL_RING)
     sectors_apart = (CELL_SECTOR[:, None] - CELL_SECTOR) % SECTORS

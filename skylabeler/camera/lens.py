@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skylabeler.sky.ephemeris import directions, unit_vectors
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -62,16 +64,3 @@ class Calibration:
         to_north = [[np.cos(n), 0, np.sin(n)], [0, 1, 0], [-np.sin(n), 0, np.cos(n)]]
         to_east = [[1, 0, 0], [0, np.cos(e), np.sin(e)], [0, -np.sin(e), np.cos(e)]]
         return np.array(to_north) @ np.array(to_east)
-
-
-def unit_vectors(alt_deg: ArrayLike, az_deg: ArrayLike) -> np.ndarray:
-    """(..., 3) north, east and up."""
-    alt, az = np.broadcast_arrays(np.radians(alt_deg), np.radians(az_deg))
-    return np.stack([np.cos(alt) * np.cos(az), np.cos(alt) * np.sin(az), np.sin(alt)], axis=-1)
-
-
-def directions(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Altitude and azimuth in degrees of (..., 3) north, east and up."""
-    north, east, up = np.moveaxis(vectors, -1, 0)
-    alt_deg = np.degrees(np.arctan2(up, np.hypot(north, east)))
-    return alt_deg, np.degrees(np.arctan2(east, north)) % 360
