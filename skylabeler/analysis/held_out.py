@@ -1,0 +1,83 @@
+"""A model's answers on rows that it never learnt from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from skylabeler.models.protocol import Inputs, Model, Samples
+from skylabeler.progress import Progress, quiet
+from skylabeler.scoring.metrics import Accuracy, accuracy, answers
+from skylabeler.scoring.splits import Fold, group_folds
+
+MakeModel = Callable[[], Model]
+
+FEWEST_GROUPS = 3  # with fewer nights, a score says more about the weather than about the model
+QUICK_FOLDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    samples: Samples  # the tested rows, without their inputs
+    probabilities: np.ndarray  # (rows, classes)
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        return answers(self.probabilities)
+
+    @property
+    def right(self) -> np.ndarray:
+        return self.answers == self.samples.labels
+
+    @property
+    def accuracy(self) -> Accuracy | None:
+        """None where there are too few nights or groups to tell."""
+        if len(np.unique(self.samples.groups)) < FEWEST_GROUPS:
+            return None
+        return accuracy(self.right, self.samples.groups)
+
+    @cached_property
+    def keys(self) -> list[tuple[str, int]]:
+        return list(zip(self.samples.frame_ids.tolist(), self.samples.cells.tolist(), strict=True))
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(
+            self, samples=self.samples.take(rows), probabilities=self.probabilities[rows]
+        )
+
+    def among(self, keys: set[tuple[str, int]]) -> Self:
+        """The rows of these (frame, cell) pairs."""
+        return self.take(np.array([key in keys for key in self.keys], bool))
+
+
+def held_out(
+    make_model: MakeModel,
+    samples: Samples,
+    folds: list[Fold] | None = None,
+    progress: Progress = quiet,
+) -> HeldOut:
+    """Fit afresh for each fold, by default three by night, and answer for its test rows.
+
+    Nights on which the model's options were tuned train, but are not tested.
+    """
+    if folds is None:
+        folds = group_folds(samples.groups, samples.labels, QUICK_FOLDS)
+    testable = ~np.isin(samples.groups, getattr(make_model(), "tuned_on", []))
+    tested = np.zeros(len(samples), bool)
+    probabilities = np.full((len(samples), len(samples.classes)), np.nan, np.float32)
+    for done, fold in enumerate(folds):
+        test = fold.test[testable[fold.test]]
+        if len(test):
+            model = make_model().fit(samples.take(fold.train), _at(progress, done, len(folds)))
+            probabilities[test] = model.predict_proba(samples.inputs.take(test))
+            tested[test] = True
+        _at(progress, done + 1, len(folds))("", 0, 0)
+    bare = replace(samples, inputs=Inputs(np.empty((len(samples), 0), np.float32)))
+    return HeldOut(bare, probabilities).take(tested)
+
+
+def _at(progress: Progress, done: int, total: int) -> Progress:
+    """Report a fit's own steps as its fold, so that it can still be cancelled within."""
+    return lambda *_, **__: progress("Scoring on held-out data", done, total)

@@ -1,0 +1,70 @@
+"""Whether a new model has earned the place of the ones in use."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from skylabeler.analysis.held_out import FEWEST_GROUPS, HeldOut, MakeModel, held_out
+from skylabeler.models.protocol import Samples
+from skylabeler.progress import Progress, quiet
+from skylabeler.scoring.confidence import calibration_error
+from skylabeler.scoring.metrics import Accuracy
+
+
+class Verdict(StrEnum):
+    NO_WORSE = "no worse"
+    WORSE = "worse"
+    TOO_FEW = "not validated"
+
+
+@dataclass(frozen=True)
+class Validation:
+    verdict: Verdict
+    accuracy: Accuracy | None = None
+    calibration_error: float | None = None
+    leads: dict[str, float] = field(default_factory=dict)  # accuracy less each incumbent's
+
+    def __str__(self) -> str:
+        if self.accuracy is None:
+            return f"Not validated: that takes {FEWEST_GROUPS} labelled nights or groups, unseen by tuning."
+        score = f"{self.accuracy} right on {self.accuracy.groups} held-out nights or groups"
+        gaps = [f"{100 * lead:+.1f} points against {name}" for name, lead in self.leads.items()]
+        return ", ".join([score, *gaps]) + "."
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Validation":
+        accuracy = stored["accuracy"] and Accuracy(**stored["accuracy"])
+        return cls(
+            Verdict(stored["verdict"]), accuracy, stored["calibration_error"], stored["leads"]
+        )
+
+
+def validate(
+    make_model: MakeModel,
+    samples: Samples,
+    incumbents: Mapping[str, HeldOut],
+    progress: Progress = quiet,
+) -> Validation:
+    """Score a model on held-out nights, and against each incumbent on the rows that both took."""
+    candidate = held_out(make_model, samples, progress=progress)
+    if (accuracy := candidate.accuracy) is None:
+        return Validation(Verdict.TOO_FEW)
+    leads = {
+        name: lead
+        for name, incumbent in incumbents.items()
+        if (lead := _lead(candidate, incumbent)) is not None
+    }
+    verdict = Verdict.WORSE if min(leads.values(), default=0) < 0 else Verdict.NO_WORSE
+    error = calibration_error(candidate.probabilities, candidate.samples.labels)
+    return Validation(verdict, accuracy, error, leads)
+
+
+def _lead(candidate: HeldOut, incumbent: HeldOut) -> float | None:
+    shared = set(candidate.keys).intersection(incumbent.keys)
+    if not shared:
+        return None
+    return float(candidate.among(shared).right.mean() - incumbent.among(shared).right.mean())
