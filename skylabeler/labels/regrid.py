@@ -1,0 +1,63 @@
+"""Votes cast on one calibration's cells, carried over to another's."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from skylabeler.camera.lens import Calibration
+from skylabeler.camera.overlap import carry_over
+from skylabeler.labels.votes import Vote
+
+CARRY_SHARE = 0.85  # of a new cell that must lie in old cells of one label
+REVIEW_SHARE = 1 - CARRY_SHARE  # of a new cell that was voted on, for it to need another look
+
+_FIELDS = (
+    "centre_x",
+    "centre_y",
+    "px_per_deg",
+    "rotation_deg",
+    "tilt_north_deg",
+    "tilt_east_deg",
+    "k3",
+    "k5",
+)
+
+
+@lru_cache(maxsize=64)
+def describe(calibration: Calibration | None) -> str:
+    """A calibration as one line of text, so that a vote file explains its own cells."""
+    if calibration is None:
+        return ""
+    numbers = " ".join(f"{getattr(calibration, field):.6g}" for field in _FIELDS)
+    hand = "mirrored" if calibration.mirrored else "direct"
+    return f"{calibration.width}x{calibration.height} {hand} {numbers}"
+
+
+@lru_cache(maxsize=64)
+def parse(description: str) -> Calibration:
+    """The inverse of `describe`; raises ValueError for any other text."""
+    size, hand, *words = description.split()
+    width, height = map(int, size.split("x"))
+    numbers = dict(zip(_FIELDS, map(float, words), strict=True))
+    if not np.isfinite(list(numbers.values())).all() or numbers["px_per_deg"] <= 0:
+        raise ValueError(description)
+    return Calibration(width, height, mirrored=hand == "mirrored", **numbers)
+
+
+@lru_cache(maxsize=64)
+def _shares(old: str, new: str) -> np.ndarray:
+    return carry_over(parse(old), parse(new))
+
+
+def regrid(votes: dict[int, Vote], old: str, new: str) -> tuple[dict[int, Vote], set[int]]:
+    """One person's votes on the new cells, and the cells where they no longer say enough."""
+    if not votes:
+        return {}, set()
+    cells = list(votes)
+    shares = _shares(old, new)[:, cells]
+    labels = np.array([vote.label for vote in votes.values()])
+    main = shares.argmax(axis=1)
+    backing = (shares * (labels == labels[main, None])).sum(axis=1)
+    carried = {int(n): votes[cells[main[n]]] for n in np.flatnonzero(backing >= CARRY_SHARE)}
+    touched = set(np.flatnonzero(shares.sum(axis=1) >= REVIEW_SHARE).tolist())
+    return carried, touched - carried.keys()

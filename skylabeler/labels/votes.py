@@ -1,0 +1,62 @@
+"""What annotators said. Ballots are only ever added; everything else is derived from them."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+WHOLE_FRAME = -1  # the "cell" of a sky type and of a flag
+
+VOTE, RULING, FLAG = KINDS = ("vote", "ruling", "flag")
+
+# From least to most exposed to a model's suggestion.
+BLIND, IMPORTED, PAINTED, ACCEPTED = ORIGINS = ("blind", "imported", "painted", "accepted")
+
+FLAG_REASONS = ("frost", "fog", "rain", "dome lights", "other")
+
+Answers = Mapping[int, str | None]  # cell to label; None withdraws the earlier answer
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A ballot that is not cast yet."""
+
+    frame_id: str
+    annotator: str
+    kind: str
+    origin: str
+    answers: Answers
+
+
+class Ballot(NamedTuple):
+    """What one person said of one frame in one gesture. Ballots sort by age."""
+
+    order: int  # above that of every ballot its workstation knew of
+    id: str
+    cast_utc: str
+    frame_id: str
+    file: str
+    annotator: str
+    kind: str
+    origin: str
+    calibration: str  # the grid that the person saw; empty if there was none
+    answers: Answers
+
+
+class Vote(NamedTuple):
+    """A standing answer for one cell."""
+
+    label: str
+    annotator: str
+    origin: str
+    order: int
+    cast_utc: str
+
+
+def clean_name(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
+def name_key(name: str) -> str:
+    """The form in which two spellings of one name are equal."""
+    return clean_name(name).casefold()
