@@ -27,7 +27,7 @@ def plan_night(
     hours: tuple[float, float] = (12, 36),
     camera: Camera = _CAMERA,
 ) -> list[Shot]:
-    """Shots from dusk to dawn, or within `hours` of the evening's mean solar time.
+    """Shots from dusk to dawn, or within `hours` of the evening's day in the nearest zone.
 
     `thick` and `thin` are cloud covers, 0 to 1, spread evenly from the first shot to the last.
     """

@@ -51,7 +51,7 @@ def test_truth_follows_the_weather_and_the_moon():
 
 
 def test_cloud_is_bright_under_the_moon_where_the_truth_says_covered():
-    cloudy, clear = Shot(FULL_MOON, Weather(0.3, seed=3), CAMERA), Shot(FULL_MOON, camera=CAMERA)
+    cloudy, clear = Shot(FULL_MOON, Weather(0.6, seed=3), CAMERA), Shot(FULL_MOON, camera=CAMERA)
     cells = Geometry(CAMERA.calibration).cell_map()
     solid = np.isin(cells, np.flatnonzero(cloudy.cloud_share() > 0.9))
     lit, unlit = (np.median(shot.frame().pixels[solid]) - BIAS for shot in (cloudy, clear))
