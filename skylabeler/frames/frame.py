@@ -45,6 +45,7 @@ class FrameInfo:
     exposure_s: float | None = None
     site: Site | None = None
     note: str | None = None  # a doubt about the time, as a sentence for the user
+    zone_unstated: bool = False  # the time named no zone, so ReadOptions.timezone (or UTC) applied
 
     @property
     def mid_time(self) -> datetime | None:

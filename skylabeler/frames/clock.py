@@ -1,0 +1,125 @@
+"""Which of a file's times counts, and what that is in UTC."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from skylabeler.frames.frame import FrameInfo, ReadOptions
+from skylabeler.frames.header_time import Stamp, exif_stamp, header_stamp
+from skylabeler.frames.name_time import Reading, name_readings
+from skylabeler.frames.source import Cards
+from skylabeler.frames.zones import parse_zone
+
+TIME_SOURCES = ("header", "name", "exif")  # the first that has a time wins
+AGREEMENT = timedelta(minutes=5)
+_WIDEST_ZONE = timedelta(hours=14) + AGREEMENT
+_SPOKEN = {"header": "the header", "name": "the name", "exif": "EXIF"}
+
+REPEATED_HOUR = "This hour came twice when summer time ended, so the time may be an hour early."
+SKIPPED_HOUR = "This hour was skipped when summer time began; give --timezone as a fixed offset."
+
+
+@dataclass(frozen=True)
+class Dating:
+    time_utc: datetime | None = None
+    source: str | None = None
+    note: str | None = None
+    zone_unstated: bool = False
+
+
+def date_frame(name: str, cards: Cards, options: ReadOptions) -> Dating:
+    """The time of a file with this name and these FITS cards or EXIF tags."""
+    zone = parse_zone(options.timezone)
+    header, exif = header_stamp(cards), exif_stamp(cards)
+    readings = _confirmed(name_readings(name, options.time_pattern), header or exif)
+    named = Stamp(readings[0].moment, "name") if len(readings) == 1 else None
+    stamps = {k: s for k, s in zip(TIME_SOURCES, (header, named, exif), strict=True) if s}
+    wanted = options.time_from or ("name" if options.time_pattern and named else None)
+    kind = wanted or next(iter(stamps), "")
+    if kind not in stamps:
+        return Dating(note=_why_undated(readings, options))
+    stamp = stamps[kind]
+    conflict = None if wanted else _conflict(kind, stamps, zone)
+    note = conflict or _summer_time_doubt(stamp.moment, zone)
+    return Dating(_utc(stamp.moment, zone), stamp.source, note, stamp.moment.tzinfo is None)
+
+
+def _utc(moment: datetime, zone: tzinfo) -> datetime:
+    return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
+
+
+def _confirmed(readings: list[Reading], witness: Stamp | None) -> list[Reading]:
+    """An ambiguous name is settled where the file itself bears out one reading."""
+    if witness is None:
+        return readings
+    moment = _utc(witness.moment, UTC)
+    return [r for r in readings if abs(_utc(r.moment, UTC) - moment) < _WIDEST_ZONE] or readings
+
+
+def _why_undated(readings: list[Reading], options: ReadOptions) -> str | None:
+    if len(readings) > 1 and options.time_from in (None, "name"):
+        ways = " or ".join(f"{r.moment:%Y-%m-%d} ({r.pattern})" for r in readings)
+        return f"The date in the name is ambiguous: {ways}; choose with --time-pattern."
+    if options.time_pattern and not readings:
+        return f"The name does not fit the time pattern {options.time_pattern}."
+    if options.time_from:
+        return f"There is no time in {_SPOKEN[options.time_from]}; change --time-from."
+    return None
+
+
+def _conflict(kind: str, stamps: dict[str, Stamp], zone: tzinfo) -> str | None:
+    chosen = stamps[kind].moment
+    for other_kind, other in stamps.items():
+        apart = abs(_utc(other.moment, zone) - _utc(chosen, zone))
+        local_beside_utc = chosen.tzinfo and not other.moment.tzinfo and apart < _WIDEST_ZONE
+        same_digits = abs(other.moment.replace(tzinfo=None) - chosen.replace(tzinfo=None))
+        if min(apart, same_digits) > AGREEMENT and not local_beside_utc:
+            return (
+                f"The time in {_SPOKEN[kind]} ({chosen:%Y-%m-%d %H:%M}) is used, but"
+                f" {_SPOKEN[other_kind]} says {other.moment:%Y-%m-%d %H:%M};"
+                " choose with --time-from."
+            )
+    return None
+
+
+def _summer_time_doubt(moment: datetime, zone: tzinfo) -> str | None:
+    first, second = _utc(moment, zone), _utc(moment.replace(fold=1), zone)
+    if first == second:
+        return None
+    return REPEATED_HOUR if first < second else SKIPPED_HOUR
+
+
+def order_repeated_hour(infos: Sequence[FrameInfo], options: ReadOptions) -> list[FrameInfo]:
+    """The same frames, with those from the second pass through a repeated hour moved into it.
+
+    The clock steps back once in the order of writing, which running numbers in the names or the
+    files' modification times reveal. Where neither does, the frames keep their note.
+    """
+    zone = parse_zone(options.timezone)
+    doubtful = defaultdict(list)
+    for info in infos:
+        if info.note == REPEATED_HOUR and info.time_utc:
+            doubtful[info.time_utc.astimezone(zone).date()].append(info)
+    settled = {new.path: new for group in doubtful.values() for new in _settle(group, zone)}
+    return [settled.get(info.path, info) for info in infos]
+
+
+def _settle(group: list[FrameInfo], zone: tzinfo) -> list[FrameInfo]:
+    for key in (_running_number, _modified_s):
+        ordered = sorted(group, key=key)
+        times = [info.time_utc for info in ordered if info.time_utc]
+        steps_back = [i for i in range(1, len(times)) if times[i] <= times[i - 1]]
+        if len(steps_back) == 1:
+            later = (t.astimezone(zone).replace(fold=1).astimezone(UTC) for t in times)
+            times[steps_back[0] :] = list(later)[steps_back[0] :]
+            return [replace(i, time_utc=t, note=None) for i, t in zip(ordered, times, strict=True)]
+    return []
+
+
+def _running_number(info: FrameInfo) -> tuple[int, str]:
+    return len(info.path.name), info.path.name
+
+
+def _modified_s(info: FrameInfo) -> float:
+    return info.path.stat().st_mtime if info.path.exists() else 0.0

@@ -1,0 +1,137 @@
+"""The time in a file's name."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+
+from skylabeler.errors import SkyLabelerError
+from skylabeler.frames.header_time import YEARS
+
+_FIELDS = {
+    "Y": r"\d{4}",
+    "y": r"\d\d",
+    **dict.fromkeys("mdHIMS", r"\d\d?"),
+    "j": r"\d{1,3}",
+    "f": r"\d{1,6}",
+    "b": "[a-z]{3}",
+    "B": "[a-z]{3,9}",
+    "p": "[ap]m",
+    "z": r"z|[+-]\d\d:?\d\d",
+}
+
+# A clock is six digits, four digits, or separated fields that need not be padded.
+_CLOCK = (
+    r"(?:(?P<H>\d\d)(?P<M>\d\d)(?:(?P<S>\d\d)(?P<ms>\d{3})?)?"
+    r"|(?P<h>\d\d?)[-_:.h](?P<m>\d\d?)(?:[-_:.m](?P<s>\d\d?))?)(?!\d)"
+    r"(?:\.(?P<fraction>\d{1,6})(?!\d))?[sm]?(?: ?(?P<half>[ap]m)(?![a-z]))?"
+    r"(?P<zone>(?:z|[-_ ]?(?:utc?|gmt))(?![a-z])(?:[+-]\d\d?(?::?\d\d)?(?![\d]))?"
+    r"|\+(?:0\d|1[0-4]):?[0134][05](?!\d)|-(?:0\d|1[0-2]):[03]0(?!\d))?"
+)
+_GAP = r"(?:[-_ t.]{1,3}|[_ ]at[_ ])"
+_YEAR = r"(?:19|20)\d\d"
+_DATES = (  # a date's shape, and the orders in which it might be meant
+    (rf"(?P<date>{_YEAR}[-_.]\d\d?[-_.]\d\d?){_GAP}", ("Ymd",)),
+    (rf"(?P<date>\d\d?[-_.]\d\d?[-_.]{_YEAR}){_GAP}", ("dmY", "mdY")),
+    (rf"(?P<date>{_YEAR}[-_.]?[a-z]{{3}}[-_.]?\d\d){_GAP}", ("Ybd",)),
+    (rf"(?P<date>\d\d[-_.]?[a-z]{{3}}[-_.]?{_YEAR}){_GAP}", ("dbY",)),
+    (rf"(?P<date>{_YEAR}\d{{4}}){_GAP}?", ("Ymd",)),
+    (rf"(?P<date>\d{{4}}{_YEAR}){_GAP}", ("dmY", "mdY")),
+    (rf"(?P<date>\d{{6}}){_GAP}(?=\d{{6}})", ("dmy", "ymd", "mdy")),
+    (rf"(?P<date>\d\d[-_.]\d\d[-_.]\d\d){_GAP}(?=\d\d\D?\d\d\D?\d\d)", ("dmy", "ymd", "mdy")),
+)
+_SHAPES = [(re.compile(rf"(?<!\d)(?={d}{_CLOCK})", re.ASCII), orders) for d, orders in _DATES]
+_UNIX = re.compile(r"(?<![\da-f])(1\d{9}|2[01]\d{8})(?:\.?(\d{3})(?:\d{3})?)?(?![\da-f])", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to read a name; naive unless the name states its zone."""
+
+    moment: datetime
+    pattern: str = ""  # the --time-pattern that chooses this reading
+
+
+def name_readings(name: str, pattern: str | None = None) -> list[Reading]:
+    """The distinct times that a name can mean: none, one, or several where it is ambiguous."""
+    if pattern:
+        return _by_pattern(name, pattern)
+    lower = name.lower()
+    for shape, orders in _SHAPES:
+        for match in shape.finditer(lower):
+            found = {r.moment: r for order in orders if (r := _reading(match, order))}
+            if found:
+                return list(found.values())
+    if unix := _UNIX.search(lower):
+        return [Reading(datetime.fromtimestamp(float(f"{unix[1]}.{unix[2] or 0}"), UTC))]
+    return []
+
+
+def _reading(match: re.Match[str], order: str) -> Reading | None:
+    separators = re.findall("[-_.]", match["date"])
+    codes = [f"%{code}" for code in order]
+    with suppress(ValueError):
+        digits = "".join(part.zfill(2) for part in re.split("[-_.]", match["date"]))
+        day = datetime.strptime(digits, "".join(codes))
+        # strptime would also take 13 for month 1 and day 3.
+        if day.year in YEARS and day.strftime("".join(codes)).lower() == digits:
+            date_pattern = (separators[0] if separators else "").join(codes)
+            return Reading(_with_clock(day, match), date_pattern + _clock_pattern(match))
+    return None
+
+
+def _with_clock(day: datetime, match: re.Match[str]) -> datetime:
+    hour, minute, second = (int(match[field] or match[field.lower()] or 0) for field in "HMS")
+    if match["half"] and hour <= 12:
+        hour = hour % 12 + (12 if match["half"] == "pm" else 0)
+    fraction = match["ms"] or match["fraction"] if match["S"] or match["s"] else None
+    zone = ""
+    if match["zone"]:
+        offset = re.search(r"([+-])(\d\d?):?(\d\d)?$", match["zone"])
+        zone = f"{offset[1]}{offset[2]:0>2}:{offset[3] or '00'}" if offset else "Z"
+    clock = f"{hour:02}:{minute:02}:{second:02}.{fraction or 0}{zone}"
+    return datetime.fromisoformat(f"{day.date()}T{clock}")
+
+
+def _clock_pattern(match: re.Match[str]) -> str:
+    pattern, position = "", match.end("date")
+    for field in "HhMmSs":
+        if match[field]:
+            pattern += match.string[position : match.start(field)] + "%" + field.upper()
+            position = match.end(field)
+    return pattern
+
+
+def _by_pattern(name: str, pattern: str) -> list[Reading]:
+    codes = re.findall("%(.)", pattern)
+    for search in compile_pattern(pattern):
+        for match in search.finditer(name):
+            with suppress(ValueError):
+                moment = datetime.strptime(" ".join(match.groups()), "%" + " %".join(codes))
+                if moment.year in YEARS:
+                    return [Reading(moment, pattern)]
+    return []
+
+
+@cache
+def compile_pattern(pattern: str) -> list[re.Pattern[str]]:
+    """Searches for strptime codes in a name: as a whole number first, then inside a longer one."""
+    pieces = re.split("%(.?)", pattern)
+    codes = pieces[1::2]
+    if not set(codes) <= set(_FIELDS) or len(set(codes)) < len(codes):
+        raise SkyLabelerError(
+            f"The time pattern '{pattern}' has an unknown or repeated code;"
+            f" use each of {' '.join('%' + code for code in _FIELDS)} once at most."
+        )
+    if not all(set(codes) & set(need) for need in ("Yy", "mbBj", "dj", "HI")):
+        raise SkyLabelerError(
+            f"The time pattern '{pattern}' needs a year, a month, a day and an hour,"
+            " as in %d%m%y_%H%M%S."
+        )
+    pieces[0::2] = map(re.escape, pieces[0::2])
+    pieces[1::2] = (f"({_FIELDS[code]})" for code in codes)
+    loose = "".join(pieces)
+    padded = loose.replace(r"\d\d?", r"\d\d")
+    searches = (rf"(?<!\d)(?={padded}(?!\d))", rf"(?<!\d)(?={loose}(?!\d))", f"(?={padded})")
+    return [re.compile(search, re.ASCII | re.IGNORECASE) for search in searches]

@@ -1,0 +1,102 @@
+"""Latitudes and longitudes, as people type them and as files record them."""
+
+import re
+from contextlib import suppress
+from typing import Literal
+
+from skylabeler.errors import SkyLabelerError
+from skylabeler.frames.frame import Site
+from skylabeler.frames.source import Cards
+
+Axis = Literal["latitude", "longitude"]
+
+_LATITUDES = (
+    *("SITELAT", "OBSLAT", "GLAT", "OBSGEO-B", "LAT-OBS", "OBS-LAT", "LATITUDE", "GEOLAT"),
+    *("SITE-LAT", "GPSLAT", "LAT"),
+)
+_LONGITUDES = (
+    *("SITELONG", "SITELON", "OBSLONG", "OBSLON", "GLON", "OBSGEO-L", "LONG-OBS", "OBS-LONG"),
+    *("LONGITUD", "GEOLON", "SITE-LON", "GPSLON", "LONG", "LON"),
+)
+_ELEVATIONS = (
+    *("SITEELEV", "SITEALT", "OBSALT", "OBSELEV", "OBSGEO-H", "ALT-OBS", "OBS-ELEV", "GEOELEV"),
+    *("GPSALT", "GPSAltitude"),
+)
+_SIDES = {"latitude": "NS", "longitude": "EW"}
+_EXAMPLES = {"latitude": "-29.2594 or 29 15 34 S", "longitude": "-70.7329 or 70 43 58 W"}
+
+_NUMBER = r"(?:\d{1,3}(?:\.\d*)?|\.\d+)"
+_SEXAGESIMAL = re.compile(
+    rf"({_NUMBER})(?:[\s:°ºd*]+(?:({_NUMBER})(?:[\s:'′’m]+(?:({_NUMBER})[\s\"″”'′’s]*)?)?)?)?",
+    re.ASCII,
+)
+_EXPONENTIAL = re.compile(rf"{_NUMBER}e[+-]?\d{{1,3}}", re.ASCII)
+_SIDE = re.compile(r"^(north|south|east|west|[nsew])|(north|south|east|west|[nsew])$")
+
+
+def parse_angle(text: str, axis: Axis) -> float:
+    """Degrees north or east from `-29.26`, `29,26 S`, `-29:15:34` or `29°15′34″S`."""
+    degrees = _signed_degrees(text, _SIDES[axis])
+    if degrees is None:
+        raise SkyLabelerError(f"'{text}' is not a {axis}; write it like {_EXAMPLES[axis]}.")
+    low, high = (-90, 90) if axis == "latitude" else (-180, 360)
+    if not low <= degrees <= high:
+        raise SkyLabelerError(
+            f"The {axis} {text} is not between {low}° and {high}°;"
+            " check that latitude and longitude are not swapped."
+        )
+    return degrees - 360 if degrees > 180 else degrees
+
+
+def _signed_degrees(text: str, sides: str) -> float | None:
+    text = " ".join(text.lower().replace("−", "-").replace("–", "-").replace(",", ".").split())
+    text = re.sub(r"deg(rees)?", "d", text)
+    negative = text.startswith("-")
+    # The s of 29d15m34s means seconds, not south.
+    if (side := _SIDE.search(text)) and not re.search(r"^[^nsew]*m ?[\d.]+s$", text):
+        text = (text[: side.start()] + text[side.end() :]).strip()
+        letter = side[0][0].upper()
+        if letter not in sides or text.startswith(("-", "+")):
+            return None
+        negative = letter == sides[1]
+    degrees = _degrees(re.sub(r"^[+-] ?", "", text))
+    return -degrees if degrees and negative else degrees
+
+
+def _degrees(text: str) -> float | None:
+    if _EXPONENTIAL.fullmatch(text):
+        return float(text)
+    if not (match := _SEXAGESIMAL.fullmatch(text)):
+        return None
+    parts = [float(part) for part in match.groups() if part]
+    if any(part % 1 for part in parts[:-1]) or any(part > 60 for part in parts[1:]):
+        return None
+    return sum(part / 60**place for place, part in enumerate(parts))
+
+
+def recorded_site(cards: Cards) -> Site | None:
+    """The site in a FITS header or in EXIF. Cameras without a position write blanks or 0, 0."""
+    lat_deg = _recorded(cards, _LATITUDES, "latitude")
+    lon_deg = _recorded(cards, _LONGITUDES, "longitude")
+    if lat_deg is None or lon_deg is None or lat_deg == lon_deg == 0:
+        return None
+    return Site(lat_deg, lon_deg, _elevation_m(cards))
+
+
+def _recorded(cards: Cards, names: tuple[str, ...], axis: Axis) -> float | None:
+    gps = f"GPS{axis.title()}"
+    texts = [cards[name] for name in names if name in cards]
+    if gps in cards:
+        texts.append(f"{cards[gps]} {cards.get(gps + 'Ref', '')}")
+    for text in texts:
+        with suppress(SkyLabelerError):
+            return parse_angle(text, axis)
+    return None
+
+
+def _elevation_m(cards: Cards) -> float:
+    for name in _ELEVATIONS:
+        with suppress(KeyError, ValueError):
+            if -500 < (metres := float(cards[name].removesuffix("m"))) < 9000:
+                return metres
+    return 0.0

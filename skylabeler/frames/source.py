@@ -1,0 +1,36 @@
+"""What every file format offers, once a file is open."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from skylabeler.frames.frame import FrameError
+
+Cards = Mapping[str, str]  # FITS cards or EXIF tags by name, as text
+
+
+class CutOff(FrameError):
+    """A file that ends early, perhaps because it is still being written."""
+
+    def __init__(self, message: str = "is cut off; copy it again") -> None:
+        super().__init__(message)
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    values: np.ndarray  # (height, width) or (height, width, 3), in the file's units
+    linear: bool
+    saturation: float
+
+
+class Source(Protocol):
+    """A whole file within the limits: the constructors refuse any other."""
+
+    width: int
+    height: int
+    cards: Cards
+    content: memoryview  # the bytes that identify the frame
+
+    def decode(self) -> Raster: ...
