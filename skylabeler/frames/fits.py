@@ -8,7 +8,7 @@ import io
 import math
 import re
 import warnings
-from typing import IO
+from gzip import BadGzipFile
 
 import numpy as np
 
@@ -26,7 +26,7 @@ _CARD = re.compile(r"(?:HIERARCH )?([^=\s][^=]*?) *= *(?:'((?:[^']|'')*)'|([^/]*
 
 
 class FitsSource:
-    def __init__(self, stream: IO[bytes]) -> None:
+    def __init__(self, stream: io.BufferedIOBase) -> None:
         self._stream = stream
         self._blocks_left = MAX_HEADER_BLOCKS
         self._head = bytearray()  # all that precedes the image's data
@@ -62,11 +62,11 @@ class FitsSource:
 
     def _read_header(self) -> dict[str, str]:
         cards: dict[str, str] = {}
-        if self._head and not self._stream.peek(1):  # type: ignore[attr-defined]
-            raise CutOff("holds no image; if it was cut off, copy it again")
         while self._blocks_left:
             self._blocks_left -= 1
-            block = self._read(BLOCK)
+            block = self._stream.read(BLOCK)
+            if len(block) < BLOCK:
+                raise CutOff("holds no image; if it was cut off, copy it again")
             self._head += block
             if _parse_block(block.decode("latin-1"), cards):
                 return cards
@@ -85,10 +85,18 @@ class FitsSource:
         check_bytes(start + count)
         content = np.empty(start + count, np.uint8).data
         content[:start] = self._head
-        if self._stream.readinto(content[start:]) < count:  # type: ignore[attr-defined]
+        if self._stream.readinto(content[start:]) < count:
             raise CutOff
-        self._stream.read(BLOCK)  # reaches the checksum of a compressed file
+        self._reach_checksum()
         return content
+
+    def _reach_checksum(self) -> None:
+        """Some cameras get gzip's length field wrong; the checksum before it is what counts."""
+        try:
+            self._stream.read(BLOCK)
+        except BadGzipFile as error:
+            if "CRC" in str(error):
+                raise
 
 
 def _parse_block(text: str, cards: dict[str, str]) -> bool:
