@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import binomtest, ttest_ind, ttest_rel
 from sklearn.metrics import precision_recall_fscore_support
 
 from skylabeler.scoring.confidence import calibration_error, fit_temperature, softmax
 from skylabeler.scoring.metrics import NO_ANSWER, accuracy, answers, class_scores, confusion
+from skylabeler.scoring.significance import independent_t_test, paired_t_test
 from skylabeler.scoring.splits import group_folds, random_split
 
 
@@ -82,3 +83,13 @@ def test_a_few_flawless_rows_do_not_make_a_model_certain():
     logits = np.array([[1, 0, -np.inf], [0, 1, -np.inf]] * 4)
     probabilities = softmax(logits, fit_temperature(logits, np.array([0, 1] * 4)))
     np.testing.assert_allclose(probabilities[0], [0.95, 0.05, 0], atol=0.005)
+
+
+@pytest.mark.parametrize(
+    ("ours", "scipys"), [(independent_t_test, ttest_ind), (paired_t_test, ttest_rel)]
+)
+def test_t_tests_match_scipy(ours, scipys):
+    first, second = np.random.default_rng(0).random((2, 9))
+    result = ours(first, second)
+    assert (result.t, result.p) == pytest.approx(tuple(scipys(first, second)))
+    assert ours(np.ones(4), np.ones(4)) is None
