@@ -1,0 +1,67 @@
+"""A frame as the star and sky measurements see it: linear light, with Sun and Moon beside it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+import numpy as np
+
+from skylabeler.features import mesh
+from skylabeler.features.layout import Layout
+from skylabeler.frames.frame import Frame, Site
+from skylabeler.sky.ephemeris import Body, moon, sun
+
+GAMMA = 2.2
+NEAR_FULL = 0.95  # sensors and codecs flatten out just below the top of the range
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    frame: Frame
+    layout: Layout
+    image: np.ndarray  # the working image
+    site: Site
+    time: datetime
+
+    @cached_property
+    def sun(self) -> Body:
+        return sun(self.site, self.time)
+
+    @cached_property
+    def moon(self) -> Body:
+        return moon(self.site, self.time)
+
+    @cached_property
+    def ceiling(self) -> float:
+        """The level from which pixels count as saturated, also for 12 bits in a 16-bit file."""
+        return NEAR_FULL * min(self.frame.saturation, float(np.nanmax(self.image)))
+
+    def light(self, values: np.ndarray) -> np.ndarray:
+        """Pixel values on a scale proportional to light, but for the pedestal."""
+        return values if self.frame.linear else np.maximum(values, 0) ** np.float32(GAMMA)
+
+    @cached_property
+    def sky(self) -> np.ndarray:
+        """(SIDE, SIDE) the light between the stars at each node; NaN where it is hidden."""
+        return self.light(self._levels) - self._pedestal
+
+    @cached_property
+    def saturated(self) -> np.ndarray:
+        return self._levels >= self.ceiling
+
+    @cached_property
+    def _levels(self) -> np.ndarray:
+        ordered = np.sort(self.image.take(self.layout.node_samples), axis=1)
+        levels = np.full((mesh.SIDE, mesh.SIDE), np.nan)
+        count = ordered.shape[1]
+        levels[self.layout.open_nodes] = ordered[:, count // 5 : -count // 3].mean(axis=1)
+        return levels
+
+    @cached_property
+    def _pedestal(self) -> float:
+        """The darkest parts of the frame, which lie beyond the horizon."""
+        step = max(self.frame.pixels.shape) // 200 + 1
+        coarse = self.frame.pixels[::step, ::step]
+        rows, columns = (length // 4 for length in coarse.shape)
+        blocks = coarse[: 4 * rows, : 4 * columns].reshape(rows, 4, columns, 4).mean(axis=(1, 3))
+        return float(self.light(np.nanpercentile(blocks, 1)))

@@ -1,0 +1,72 @@
+"""A square mesh of equal-area nodes over the sky, the same for every camera.
+
+Smoothing on it is two small matrix products, which is what makes the cloud maps cheap.
+"""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skylabeler.camera.grid import CELL_COUNT, OUTSIDE, cell_of
+from skylabeler.sky.ephemeris import unit_vectors
+
+SPACING_DEG = 1.5
+LOWEST_ALT_DEG = 20.0  # a margin below the grid, so that the outer cells have surroundings
+
+
+def _radius(alt_deg: ArrayLike) -> np.ndarray:
+    """In nodes, on Lambert's equal-area projection."""
+    return np.degrees(2 * np.sin(np.radians(90 - np.asarray(alt_deg)) / 2)) / SPACING_DEG
+
+
+_HALF = int(_radius(LOWEST_ALT_DEG))
+SIDE = 2 * _HALF + 1
+_NORTH, _EAST = np.mgrid[-_HALF : _HALF + 1, -_HALF : _HALF + 1]
+
+ALT_DEG = 90 - 2 * np.degrees(np.arcsin(np.radians(np.hypot(_NORTH, _EAST) * SPACING_DEG) / 2))
+AZ_DEG = np.degrees(np.arctan2(_EAST, _NORTH)) % 360
+RAYS = unit_vectors(ALT_DEG, AZ_DEG)
+CELLS = cell_of(ALT_DEG, AZ_DEG)
+_IN_GRID = CELLS != OUTSIDE
+
+
+def node_of(alt_deg: ArrayLike, az_deg: ArrayLike) -> np.ndarray:
+    """The flat index of the node nearest to each direction."""
+    radius, az = _radius(alt_deg), np.radians(az_deg)
+    row, column = (
+        np.clip(np.rint(radius * part) + _HALF, 0, SIDE - 1) for part in (np.cos(az), np.sin(az))
+    )
+    return (row * SIDE + column).astype(np.intp)
+
+
+def deposit(nodes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """(SIDE, SIDE) the sum of the values that fall on each node."""
+    return np.bincount(nodes, values, SIDE * SIDE).reshape(SIDE, SIDE)
+
+
+def spread(values: np.ndarray, sigma_deg: float) -> np.ndarray:
+    """The sum around each node, under a Gaussian whose peak is 1."""
+    return _kernel(sigma_deg) @ values @ _kernel(sigma_deg)
+
+
+def smooth(values: np.ndarray, weights: np.ndarray, sigma_deg: float) -> np.ndarray:
+    """The weighted mean around each node. Values without weight may be NaN."""
+    weighted = np.where(weights > 0, values * weights, 0)
+    return spread(weighted, sigma_deg) / (spread(weights, sigma_deg) + 1e-30)
+
+
+def cell_sums(values: np.ndarray) -> np.ndarray:
+    return np.bincount(CELLS[_IN_GRID], values[_IN_GRID], CELL_COUNT)
+
+
+def cell_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(37,) NaN for a cell without weight."""
+    total = cell_sums(weights)
+    return cell_sums(np.where(weights > 0, values * weights, 0)) / np.where(total, total, np.nan)
+
+
+@cache
+def _kernel(sigma_deg: float) -> np.ndarray:
+    apart_deg = SPACING_DEG * (np.arange(SIDE)[:, None] - np.arange(SIDE))
+    return np.exp(-0.5 * np.minimum((apart_deg / sigma_deg) ** 2, 100))

@@ -1,0 +1,53 @@
+"""The cell paper's seven pixel features: sky background, star density and residual."""
+
+import numpy as np
+import sep
+
+from skylabeler.camera.grid import CELL_COUNT, OUTSIDE
+from skylabeler.features.layout import Layout
+
+BOX_PX = 64  # SExtractor's background mesh, in pixels of the working image
+THINNING = 2  # the background needs only every second row and column
+STAR_SIGMAS = 3.0
+
+
+def pixel_features(image: np.ndarray, layout: Layout) -> np.ndarray:
+    """(37, 7) in the order of PIXEL_COLUMNS, from the working image; NaN for a hidden cell."""
+    background, rms = _background(image, layout)
+    residual = image - background
+    samples = layout.cell_samples
+    stars = np.bincount(_star_cells(residual, rms, layout.cell_map), minlength=CELL_COUNT)
+    density = stars / np.maximum(layout.cell_areas_px, 1)
+    features = np.c_[_moments(background.take(samples)), density, _moments(residual.take(samples))]
+    features[(layout.cell_areas_px == 0) | np.isnan(features[:, -1])] = np.nan
+    return features
+
+
+def _background(image: np.ndarray, layout: Layout) -> tuple[np.ndarray, float]:
+    thinned = np.ascontiguousarray(image[::THINNING, ::THINNING])
+    hidden = (layout.cell_map[::THINNING, ::THINNING] == OUTSIDE) | np.isnan(thinned)
+    model = sep.Background(thinned, mask=hidden, bw=BOX_PX // THINNING, bh=BOX_PX // THINNING)
+    full = model.back().repeat(THINNING, axis=1).repeat(THINNING, axis=0)
+    return np.ascontiguousarray(full[: image.shape[0], : image.shape[1]]), model.globalrms
+
+
+def _star_cells(residual: np.ndarray, rms: float, cell_map: np.ndarray) -> np.ndarray:
+    """The cell of each local maximum that stands out and, unlike a hot pixel, has wings."""
+    width = residual.shape[1]
+    peaks = width + np.flatnonzero(residual[1:-1] > STAR_SIGMAS * rms)
+    peaks = peaks[cell_map.take(peaks) != OUTSIDE]
+    for step in (1, width, width - 1, width + 1):
+        before, here, after = (residual.take(peaks + k * step, mode="clip") for k in (-1, 0, 1))
+        peaks = peaks[(here > before) & (here >= after)]
+    wings = residual.take(peaks[:, None] + [-width, -1, 1, width]).mean(axis=1)
+    return cell_map.take(peaks[wings > rms])
+
+
+def _moments(samples: np.ndarray) -> np.ndarray:
+    """(cells, 3) the median, mean and standard deviation of each row, NaN aside."""
+    ordered = np.sort(samples, axis=1)
+    known = np.isfinite(ordered)
+    count = np.where(known.any(axis=1), known.sum(axis=1), np.nan)
+    mean = ordered.sum(axis=1, where=known, dtype=float) / count
+    variance = ((ordered - mean[:, None]) ** 2).sum(axis=1, where=known) / count
+    return np.c_[ordered[np.arange(len(ordered)), known.sum(axis=1) // 2], mean, np.sqrt(variance)]
