@@ -14,7 +14,7 @@ _BLOCK = 8
 
 
 def mask_step(width: int, height: int) -> int:
-    """Mask element (row, column) covers the square of this many pixels from (row, column) × step."""
+    """The side of the square of pixels that one element of the mask covers."""
     return -(-max(width, height) // _MASK_SIDE)
 
 

@@ -29,19 +29,26 @@ class Calibration:
     tilt_east_deg: float = 0.0
     k3: float = 0.0
     k5: float = 0.0
+    aspect: float = 1.0  # the scale along y over that along x: video pixels are not square
 
     def to_pixel(self, alt_deg: ArrayLike, az_deg: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         north, east, up = np.moveaxis(unit_vectors(alt_deg, az_deg) @ self._tilt, -1, 0)
         radius = self._radius_px(np.arctan2(np.hypot(north, east), up))
         turn = self._handedness * np.arctan2(east, north) + np.radians(self.rotation_deg)
-        return self.centre_x - radius * np.sin(turn), self.centre_y - radius * np.cos(turn)
+        left, up = radius * np.sin(turn), radius * np.cos(turn)
+        return self.centre_x - left, self.centre_y - up * self.aspect
 
     def to_sky(self, x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Altitude and azimuth in degrees; NaN beyond the reach of the lens."""
-        left, up = self.centre_x - np.asarray(x), self.centre_y - np.asarray(y)
+        left, up = self.centre_x - np.asarray(x), (self.centre_y - np.asarray(y)) / self.aspect
         off_axis_deg = np.interp(np.hypot(left, up), *self._radius_table, right=np.nan)
         bearing_deg = self._handedness * (np.degrees(np.arctan2(left, up)) - self.rotation_deg)
         return directions(unit_vectors(90 - off_axis_deg, bearing_deg) @ self._tilt.T)
+
+    @property
+    def tilt_deg(self) -> float:
+        """The angle between the optical axis and the zenith."""
+        return float(np.degrees(np.arccos(self._tilt[2, 2])))
 
     @property
     def _handedness(self) -> int:

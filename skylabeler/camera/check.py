@@ -1,0 +1,76 @@
+"""Does a calibration still hold for a frame? Only stars that stand elsewhere say no."""
+
+from dataclasses import replace
+from enum import Enum
+
+import numpy as np
+
+from skylabeler.camera.fitting import FINE, ROUGH, refine
+from skylabeler.camera.identify import identify
+from skylabeler.camera.lens import Calibration
+from skylabeler.camera.matching import Field, StarMatches
+from skylabeler.camera.search import Search
+from skylabeler.camera.sources import Sources, find_sources
+from skylabeler.frames.frame import Frame, Site
+from skylabeler.sky.ephemeris import to_altaz, to_radec
+from skylabeler.sky.stars import visible_stars
+
+MOVED_DEG = 0.6  # more than a clock that names only the minute can explain
+
+
+class Fit(Enum):
+    FITS = "fits"
+    MOVED = "moved"
+    NO_STARS = "no stars"
+
+
+def check_fit(frame: Frame, calibration: Calibration, site: Site) -> Fit:
+    if (frame.info.width, frame.info.height) != (calibration.width, calibration.height):
+        return Fit.MOVED
+    if frame.info.mid_time is None:
+        return Fit.NO_STARS
+    return check_sources(find_sources(frame), calibration, site)
+
+
+def match_stars(frame: Frame, calibration: Calibration, site: Site) -> StarMatches:
+    """The bright stars that the frame should show, and where it does; none without a time."""
+    if frame.info.mid_time is None:
+        return StarMatches.none()
+    return Field(find_sources(frame), site).match(calibration, depth=200)
+
+
+def check_sources(sources: Sources, calibration: Calibration, site: Site) -> Fit:
+    field = Field(sources, site)
+    if field.proves(calibration) and _median_error_deg(field, calibration) < MOVED_DEG / 3:
+        return Fit.FITS
+    own = refine(calibration, [field], [*ROUGH, *FINE])
+    if not field.proves(own):
+        if sighting := identify(sources, site):
+            own = sighting.calibration
+        else:
+            return Fit.MOVED if _fits_another_hour(sources, calibration, site) else Fit.NO_STARS
+    matches = field.match(own)
+    x, y = calibration.to_pixel(matches.stars.alt_deg, matches.stars.az_deg)
+    shifts_deg = np.hypot(x - matches.x, y - matches.y)[matches.found] / calibration.px_per_deg
+    return Fit.MOVED if np.percentile(shifts_deg, 75) > MOVED_DEG else Fit.FITS
+
+
+def _median_error_deg(field: Field, calibration: Calibration) -> float:
+    """Within a wide radius, since a small turn leaves the stars near its pivot in place."""
+    return float(np.median(field.match(calibration, depth=100, radius_deg=2).errors_deg))
+
+
+def _fits_another_hour(sources: Sources, calibration: Calibration, site: Site) -> bool:
+    """Whether the camera stands as it did and its clock has jumped."""
+    search = Search(sources)
+    if not search.possible:
+        return False
+    stars = visible_stars(site, sources.time, max_mag=2.7, min_alt_deg=-90)
+    shifts_deg = np.arange(360.0)
+    ra_deg, dec_deg = to_radec(stars.alt_deg, stars.az_deg, site, sources.time)
+    alt_deg, az_deg = to_altaz(ra_deg - shifts_deg[:, None], dec_deg, site, sources.time)
+    x, y = calibration.to_pixel(np.maximum(alt_deg, 0), az_deg)
+    pixels = np.where(alt_deg > 25, x + 1j * y, -1)
+    scores = search.score(pixels, np.full(len(pixels), calibration.px_per_deg))
+    field = Field(sources, replace(site, lon_deg=site.lon_deg + shifts_deg[scores.argmax()]))
+    return field.proves(refine(calibration, [field], ROUGH[3:]))

@@ -1,0 +1,145 @@
+"""Is the camera leaning, or is its clock or its site wrong?
+
+The stars cannot tell: an hour's error fits as perfectly as a tilt of 15° × cos(latitude). What
+tells is that cameras are set up nearly level, that clocks err by whole hours, and that a leaning
+camera sees a horizon which is level under its tilt.
+"""
+
+import re
+from dataclasses import replace
+from datetime import datetime
+from importlib.resources import files
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from skylabeler.camera.horizon import Horizon
+from skylabeler.camera.identify import upright_site
+from skylabeler.camera.lens import Calibration
+from skylabeler.frames.frame import Site
+from skylabeler.sky.ephemeris import unit_vectors
+
+_USUAL_TILT_DEG = 2.0
+_NOTABLE_TILT_DEG = 4.0
+_TILT_NEEDING_A_HORIZON_DEG = 8.0
+_TILT_SHOWING_GROUND_DEG = 5.0
+_ODDS_FOR_A_RIGHT_CLOCK = 6.0
+_COMPASS = (
+    "north",
+    "north-east",
+    "east",
+    "south-east",
+    "south",
+    "south-west",
+    "west",
+    "north-west",
+)
+
+
+def clock_or_site_fault(
+    calibration: Calibration, site: Site, time: datetime, horizon: Horizon
+) -> str | None:
+    """What is wrong, as a sentence for the user; None if the tilt can be believed."""
+    upright = upright_site(calibration, site)
+    shift_h = _wrapped(upright.lon_deg - site.lon_deg) / 15
+    tilt_deg = calibration.tilt_deg
+    mended_deg = _apart_deg(upright, replace(site, lon_deg=site.lon_deg + 15 * round(shift_h)))
+    doubted = (
+        _likelihood(mended_deg) > _ODDS_FOR_A_RIGHT_CLOCK * _likelihood(tilt_deg)
+        or tilt_deg > _TILT_NEEDING_A_HORIZON_DEG
+        or (tilt_deg > _TILT_SHOWING_GROUND_DEG and horizon is Horizon.SKY_BELOW)
+    )
+    if not doubted or horizon is Horizon.LEVEL:
+        return None
+    if abs(upright.lat_deg - site.lat_deg) > min(_TILT_NEEDING_A_HORIZON_DEG, 0.7 * tilt_deg):
+        return _site_fault(upright, site, tilt_deg)
+    return _clock_fault(shift_h, upright, site, time)
+
+
+def tilt_note(calibration: Calibration, site: Site) -> str | None:
+    if calibration.tilt_deg < _NOTABLE_TILT_DEG:
+        return None
+    bearing = np.degrees(np.arctan2(calibration.tilt_east_deg, calibration.tilt_north_deg))
+    upright = upright_site(calibration, site)
+    shift_h = _wrapped(upright.lon_deg - site.lon_deg) / 15
+    return (
+        f"The camera leans {calibration.tilt_deg:.1f}° to the {_COMPASS[round(bearing / 45) % 8]}. "
+        f"If it is in fact level, then its latitude is {upright.lat_deg:.1f}° and its clock is "
+        f"{_offset_words(shift_h)}: correct those and calibrate again."
+    )
+
+
+def _likelihood(tilt_deg: float) -> float:
+    """How common a tilt is among cameras: mostly a degree or two, with a long tail."""
+    return (1 + (tilt_deg / _USUAL_TILT_DEG) ** 2) ** -2
+
+
+def _site_fault(upright: Site, site: Site, tilt_deg: float) -> str:
+    slips = {
+        "the latitude has the wrong sign (south is negative)": (-site.lat_deg, site.lon_deg),
+        "both signs are wrong (south and west are negative)": (-site.lat_deg, -site.lon_deg),
+        "latitude and longitude are swapped": (site.lon_deg, site.lat_deg),
+    }
+    causes = [
+        cause
+        for cause, place in slips.items()
+        if _apart_deg(upright, Site(*place)) < _NOTABLE_TILT_DEG
+    ]
+    cause = causes[0] if causes else "the site is wrong"
+    lean = f", or level the camera if it really leans {tilt_deg:.0f}°" if tilt_deg < 45 else ""
+    return (
+        f"The stars are those above latitude {upright.lat_deg:.0f}°, longitude "
+        f"{upright.lon_deg:.0f}°, not above {site.lat_deg:g}°, {site.lon_deg:g}°, so it seems that "
+        f"{cause}; correct --lat and --lon{lean}."
+    )
+
+
+def _clock_fault(shift_h: float, upright: Site, site: Site, time: datetime) -> str:
+    """`shift_h` is what must be added to the frames' times."""
+    zone, zone_h = _nearest_zone(site, time)
+    if zone_h and abs(_wrapped(15 * (shift_h + zone_h))) < 5:
+        return (
+            f"The stars show that the frames' times are {_offset_words(-zone_h)}, so the camera's "
+            f"clock seems to keep local time ({_utc_name(zone_h)}); give --timezone {zone}."
+        )
+    near_hour = round(shift_h) != 0 and abs(shift_h - round(shift_h)) < 0.3
+    shift_h = round(shift_h) if near_hour else round(shift_h * 12) / 12
+    summer = " (summer time, perhaps)" if abs(shift_h) == 1 else ""
+    sign = ""
+    if abs(_wrapped(upright.lon_deg + site.lon_deg)) < _NOTABLE_TILT_DEG:
+        sign = f"the longitude has the wrong sign and should be {-site.lon_deg:g} (--lon), or "
+    return (
+        f"The stars show that {sign}the frames' times are {_offset_words(shift_h)}{summer}; check "
+        f"their date, and give the zone that the camera's clock keeps with --timezone "
+        f"({_utc_name(-shift_h)} if the times are now read as UTC)."
+    )
+
+
+def _offset_words(shift_h: float) -> str:
+    hours, minutes = divmod(round(abs(shift_h) * 60), 60)
+    parts = [f"{hours} hour{'s' * (hours > 1)}"] * (hours > 0)
+    parts += [f"{minutes} minutes"] * (minutes > 0)
+    return f"{' '.join(parts)} {'behind' if shift_h > 0 else 'ahead'}" if parts else "right"
+
+
+def _utc_name(offset_h: float) -> str:
+    hours, minutes = divmod(round(abs(offset_h) * 60), 60)
+    return f"UTC{'-' if offset_h < 0 else '+'}{hours}" + f":{minutes:02}" * (minutes > 0)
+
+
+def _nearest_zone(site: Site, time: datetime) -> tuple[str, float]:
+    """The zone of the nearest city in the time zone database, and its hours from UTC."""
+    table = files("tzdata").joinpath("zoneinfo", "zone.tab").read_text(encoding="utf-8")
+    rows = re.findall(r"^\w\w\t([+-]\d\d)\d*([+-]\d\d\d)\d*\t(\S+)", table, re.MULTILINE)
+    name = min(rows, key=lambda row: _apart_deg(site, Site(float(row[0]), float(row[1]))))[2]
+    offset = time.astimezone(ZoneInfo(name)).utcoffset()
+    return name, offset.total_seconds() / 3600 if offset else 0.0
+
+
+def _apart_deg(one: Site, other: Site) -> float:
+    a, b = unit_vectors([one.lat_deg, other.lat_deg], [one.lon_deg, other.lon_deg])
+    return float(np.degrees(np.arccos(np.clip(a @ b, -1, 1))))
+
+
+def _wrapped(angle_deg: float) -> float:
+    return 180 - (180 - angle_deg) % 360

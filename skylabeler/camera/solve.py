@@ -1,0 +1,175 @@
+"""Blind calibration: from frames, their times and a site to a proven lens, or to a refusal."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
+
+import numpy as np
+
+from skylabeler.camera.check import Fit, check_sources
+from skylabeler.camera.choosing import likeliest_first
+from skylabeler.camera.clock import clock_or_site_fault, tilt_note
+from skylabeler.camera.fitting import FINE, grid_error_deg, refine, rms_deg
+from skylabeler.camera.grid import LOWEST_ALT_DEG
+from skylabeler.camera.horizon import judge_horizon
+from skylabeler.camera.identify import (
+    Sighting,
+    identify,
+    identify_elsewhere,
+    identify_thoroughly,
+    other_clocks,
+    other_latitudes,
+    seen_from,
+)
+from skylabeler.camera.lens import Calibration
+from skylabeler.camera.matching import DEPTH, Field, StarMatches
+from skylabeler.camera.obstructions import View, obstructions_in, view_of
+from skylabeler.camera.sources import Sources, without_fixed
+from skylabeler.errors import SkyLabelerError
+from skylabeler.frames.frame import Frame, FrameError, FrameInfo, Site
+from skylabeler.progress import Progress, quiet
+
+_BATCH = 8
+_MOST_FRAMES = 24
+_SEARCHED_HARDER = 3
+_MOST_FAULTS = 3
+_WORST_RMS_DEG = 0.25
+_WORST_GRID_ERROR_DEG = 0.5
+_BANDS_DEG = (LOWEST_ALT_DEG, 45, 65, 90)
+
+
+class CalibrationError(SkyLabelerError):
+    """The stars do not support a calibration."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    calibration: Calibration
+    rms_deg: float
+    matched: int
+    frame_ids: tuple[str, ...]  # the frames that were read and fit
+    moved_ids: tuple[str, ...]  # those whose stars contradict it
+    notes: tuple[str, ...]  # sentences for the user
+    mask: np.ndarray = field(compare=False, repr=False)  # the obstructions
+
+
+def calibrate(
+    infos: Sequence[FrameInfo],
+    read: Callable[[FrameInfo], Frame],
+    site: Site,
+    progress: Progress = quiet,
+) -> Solution:
+    """Solve one consistent group among frames of one size, reading at most 24, each once."""
+    candidates = likeliest_first(infos, site)
+    if not candidates:
+        raise CalibrationError(
+            "No frame has a time, so its stars cannot be recognised; say where the time is with "
+            "--time-from or --time-pattern, or place the circle by hand in the window."
+        )
+    views: list[View] = []
+    faults: list[CalibrationError] = []
+    for sighting in _sightings(_read(candidates, read, site, progress), views, site, progress):
+        try:
+            return _solution(sighting, views, site, progress)
+        except CalibrationError as fault:
+            faults.append(fault)
+        if len(faults) == _MOST_FAULTS:
+            break
+    raise faults[0] if faults else _no_stars(len(views))
+
+
+def _read(
+    infos: list[FrameInfo], read: Callable[[FrameInfo], Frame], site: Site, progress: Progress
+) -> Iterator[View]:
+    for done, info in enumerate(infos):
+        total = min(len(infos), (done // _BATCH + 1) * _BATCH)
+        progress("Looking for stars", done, total)
+        with suppress(FrameError):  # capture software deletes old frames
+            yield view_of(read(info), site)
+
+
+def _sightings(
+    unread: Iterator[View], views: list[View], site: Site, progress: Progress
+) -> Iterator[Sighting]:
+    """Ever costlier attempts to recognise the stars. Frames are added to `views` as needed."""
+    starriest: list[Sources] = []
+    while len(views) < _MOST_FRAMES and (batch := list(islice(unread, _BATCH))):
+        views += batch
+        everything = [view.sources for view in views if view.sources]
+        moving = [without_fixed(sources, everything) for sources in everything[-len(batch) :]]
+        moving.sort(key=lambda sources: -len(sources.points))
+        yield from filter(None, (identify(sources, site) for sources in moving))
+        best = moving[:_SEARCHED_HARDER]
+        yield from filter(None, (identify_elsewhere(s, other_clocks(site), progress) for s in best))
+        yield from filter(None, (identify_thoroughly(sources, site) for sources in best))
+        starriest.append(best[0])
+    if starriest:
+        sources = max(starriest, key=lambda sources: len(sources.points))
+        yield from filter(None, [identify_elsewhere(sources, other_latitudes(site), progress)])
+
+
+def _solution(sighting: Sighting, views: list[View], site: Site, progress: Progress) -> Solution:
+    first = seen_from(sighting, site)
+    witness = next(view for view in views if view.info is sighting.field.sources.info)
+    _refuse_wrong_clock(first, witness, site)
+    fits: dict[Fit, list[Sources]] = {fit: [] for fit in Fit}
+    for done, view in enumerate(views):
+        progress("Fitting the lens", done, len(views))
+        assert view.sources
+        fits[check_sources(view.sources, first, site)].append(view.sources)
+    fields = [Field(sources, site) for sources in fits[Fit.FITS] or [sighting.field.sources]]
+    calibration = refine(first, fields, FINE)
+    matches = [field.match(calibration) for field in fields]
+    _refuse_weak_support(calibration, fields, matches)
+    moved_ids = tuple(sources.info.id for sources in fits[Fit.MOVED])
+    unmoved = [view for view in views if view.info.id not in moved_ids]
+    return Solution(
+        calibration,
+        rms_deg(matches),
+        matched=int(sum(match.found.sum() for match in matches)),
+        frame_ids=tuple(field.sources.info.id for field in fields),
+        moved_ids=moved_ids,
+        notes=tuple(filter(None, [tilt_note(calibration, site)])),
+        mask=obstructions_in(unmoved, calibration, site),
+    )
+
+
+def _refuse_wrong_clock(calibration: Calibration, view: View, site: Site) -> None:
+    assert view.sources
+    horizon = judge_horizon(view.picture, calibration)
+    if fault := clock_or_site_fault(calibration, site, view.sources.time, horizon):
+        raise CalibrationError(fault)
+
+
+def _refuse_weak_support(
+    calibration: Calibration, fields: list[Field], matches: list[StarMatches]
+) -> None:
+    """A small RMS proves little: the stars must also pin down the whole grid."""
+    alt_deg = np.concatenate([match.stars.alt_deg for match in matches])
+    found = np.concatenate([match.found for match in matches])
+    chance = np.concatenate(
+        [f.chance(calibration, match, DEPTH) for f, match in zip(fields, matches, strict=True)]
+    )
+    bands = [(alt_deg >= low) & (alt_deg < high) for low, high in pairwise(_BANDS_DEG)]
+    bare = any(band.sum() > 20 and found[band].sum() < 2 + 2 * chance[band].sum() for band in bands)
+    if bare or grid_error_deg(calibration, matches) > _WORST_GRID_ERROR_DEG:
+        raise CalibrationError(
+            f"Only {found.sum()} stars were recognised, in too small a part of the sky to place "
+            "every cell; add a frame of a clear night."
+        )
+    if (error_deg := rms_deg(matches)) > _WORST_RMS_DEG:
+        raise CalibrationError(
+            f"The stars were recognised, but fit no fisheye lens better than {error_deg:.2f}°; "
+            "use frames at their full size, or place the circle by hand in the window."
+        )
+
+
+def _no_stars(count: int) -> CalibrationError:
+    if not count:
+        return CalibrationError("None of the frames can be read any more; add some that can.")
+    tried = "the frame" if count == 1 else f"the {count} frames tried"
+    return CalibrationError(
+        f"No pattern of stars was found in {tried}, at any hour or place; add a frame of a clear "
+        "night, or, if the camera shows no stars, place the circle by hand in the window."
+    )
