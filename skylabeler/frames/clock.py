@@ -1,9 +1,10 @@
 """Which of a file's times counts, and what that is in UTC."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from pathlib import Path
 
 from skylabeler.frames.frame import FrameInfo, ReadOptions
 from skylabeler.frames.header_time import Stamp, exif_stamp, header_stamp
@@ -14,6 +15,7 @@ from skylabeler.frames.zones import parse_zone
 TIME_SOURCES = ("header", "name", "exif")  # the first that has a time wins
 AGREEMENT = timedelta(minutes=5)
 _WIDEST_ZONE = timedelta(hours=14) + AGREEMENT
+_WRITING_S = 600
 _SPOKEN = {"header": "the header", "name": "the name", "exif": "EXIF"}
 
 REPEATED_HOUR = "This hour came twice when summer time ended, so the time may be an hour early."
@@ -93,8 +95,8 @@ def _summer_time_doubt(moment: datetime, zone: tzinfo) -> str | None:
 def order_repeated_hour(infos: Sequence[FrameInfo], options: ReadOptions) -> list[FrameInfo]:
     """The same frames, with those from the second pass through a repeated hour moved into it.
 
-    The clock steps back once in the order of writing, which running numbers in the names or the
-    files' modification times reveal. Where neither does, the frames keep their note.
+    Along the running numbers in their names the clock steps back once. Without such numbers, the
+    files' modification times tell; where a copy has lost those too, the frames keep their note.
     """
     zone = parse_zone(options.timezone)
     doubtful = defaultdict(list)
@@ -105,21 +107,18 @@ def order_repeated_hour(infos: Sequence[FrameInfo], options: ReadOptions) -> lis
     return [settled.get(info.path, info) for info in infos]
 
 
-def _settle(group: list[FrameInfo], zone: tzinfo) -> list[FrameInfo]:
-    for key in (_running_number, _modified_s):
-        ordered = sorted(group, key=key)
-        times = [info.time_utc for info in ordered if info.time_utc]
-        steps_back = [i for i in range(1, len(times)) if times[i] <= times[i - 1]]
+def _settle(group: list[FrameInfo], zone: tzinfo) -> Iterator[FrameInfo]:
+    ordered = sorted(group, key=lambda info: (len(info.path.name), info.path.name))
+    times = [info.time_utc for info in ordered if info.time_utc]
+    steps_back = [n for n in range(1, len(times)) if times[n] <= times[n - 1]]
+    for number, (info, early) in enumerate(zip(ordered, times, strict=True)):
+        late = early.astimezone(zone).replace(fold=1).astimezone(UTC)
+        moments = [moment for moment in (early, late) if _written_near(info.path, moment)]
         if len(steps_back) == 1:
-            later = (t.astimezone(zone).replace(fold=1).astimezone(UTC) for t in times)
-            times[steps_back[0] :] = list(later)[steps_back[0] :]
-            return [replace(i, time_utc=t, note=None) for i, t in zip(ordered, times, strict=True)]
-    return []
+            moments = [late if number >= steps_back[0] else early]
+        if moments:
+            yield replace(info, time_utc=moments[0], note=None)
 
 
-def _running_number(info: FrameInfo) -> tuple[int, str]:
-    return len(info.path.name), info.path.name
-
-
-def _modified_s(info: FrameInfo) -> float:
-    return info.path.stat().st_mtime if info.path.exists() else 0.0
+def _written_near(path: Path, moment: datetime) -> bool:
+    return path.exists() and abs(path.stat().st_mtime - moment.timestamp()) < _WRITING_S

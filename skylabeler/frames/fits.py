@@ -154,7 +154,7 @@ def _scaled(stored: np.ndarray, cards: Cards) -> Raster:
     # Wide integers are offset by billions, where float32 would lose the counts.
     wide = stored.dtype.kind != "f" and stored.itemsize > 2
     with np.errstate(over="ignore", invalid="ignore"):
-        values = stored.astype(np.float64 if wide else np.float32)
+        values: np.ndarray = stored.astype(np.float64 if wide else np.float32)
         if scale != 1:
             values *= scale
         if zero:

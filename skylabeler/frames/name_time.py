@@ -23,7 +23,7 @@ _FIELDS = {
 
 # A clock is six digits, four digits, or separated fields that need not be padded.
 _CLOCK = (
-    r"(?:(?P<H>\d\d)(?P<M>\d\d)(?:(?P<S>\d\d)(?P<ms>\d{3})?)?"
+    r"(?P<clock>(?P<H>\d\d)(?P<M>\d\d)(?:(?P<S>\d\d)(?P<ms>\d{3})?)?"
     r"|(?P<h>\d\d?)[-_:.h](?P<m>\d\d?)(?:[-_:.m](?P<s>\d\d?))?)(?!\d)"
     r"(?:\.(?P<fraction>\d{1,6})(?!\d))?[sm]?(?: ?(?P<half>[ap]m)(?![a-z]))?"
     r"(?P<zone>(?:z|[-_ ]?(?:utc?|gmt))(?![a-z])(?:[+-]\d\d?(?::?\d\d)?(?![\d]))?"
@@ -31,15 +31,16 @@ _CLOCK = (
 )
 _GAP = r"(?:[-_ t.]{1,3}|[_ ]at[_ ])"
 _YEAR = r"(?:19|20)\d\d"
+_ANY_ORDER = ("dmy", "ymd", "mdy")
 _DATES = (  # a date's shape, and the orders in which it might be meant
-    (rf"(?P<date>{_YEAR}[-_.]\d\d?[-_.]\d\d?){_GAP}", ("Ymd",)),
-    (rf"(?P<date>\d\d?[-_.]\d\d?[-_.]{_YEAR}){_GAP}", ("dmY", "mdY")),
+    (rf"(?P<date>{_YEAR}(?P<mark>[-_.])\d\d?(?P=mark)\d\d?){_GAP}", ("Ymd",)),
+    (rf"(?P<date>\d\d?(?P<mark>[-_.])\d\d?(?P=mark){_YEAR}){_GAP}", ("dmY", "mdY")),
     (rf"(?P<date>{_YEAR}[-_.]?[a-z]{{3}}[-_.]?\d\d){_GAP}", ("Ybd",)),
     (rf"(?P<date>\d\d[-_.]?[a-z]{{3}}[-_.]?{_YEAR}){_GAP}", ("dbY",)),
     (rf"(?P<date>{_YEAR}\d{{4}}){_GAP}?", ("Ymd",)),
     (rf"(?P<date>\d{{4}}{_YEAR}){_GAP}", ("dmY", "mdY")),
-    (rf"(?P<date>\d{{6}}){_GAP}(?=\d{{6}})", ("dmy", "ymd", "mdy")),
-    (rf"(?P<date>\d\d[-_.]\d\d[-_.]\d\d){_GAP}(?=\d\d\D?\d\d\D?\d\d)", ("dmy", "ymd", "mdy")),
+    (rf"(?P<date>\d{{6}}){_GAP}?(?=\d{{6}}(?!\d))", _ANY_ORDER),
+    (rf"(?P<date>\d\d(?P<mark>[-_.])\d\d(?P=mark)\d\d){_GAP}(?=(\d\d\D?){{3}})", _ANY_ORDER),
 )
 _SHAPES = [(re.compile(rf"(?<!\d)(?={d}{_CLOCK})", re.ASCII), orders) for d, orders in _DATES]
 _UNIX = re.compile(r"(?<![\da-f])(1\d{9}|2[01]\d{8})(?:\.?(\d{3})(?:\d{3})?)?(?![\da-f])", re.ASCII)
@@ -58,14 +59,32 @@ def name_readings(name: str, pattern: str | None = None) -> list[Reading]:
     if pattern:
         return _by_pattern(name, pattern)
     lower = name.lower()
-    for shape, orders in _SHAPES:
-        for match in shape.finditer(lower):
-            found = {r.moment: r for order in orders if (r := _reading(match, order))}
-            if found:
-                return list(found.values())
+    candidates = [
+        (match, reading)
+        for shape, orders in _SHAPES
+        for match in shape.finditer(lower)
+        for order in orders
+        if (reading := _reading(match, order))
+    ]
+    if candidates:
+        return _rivals(candidates)
     if unix := _UNIX.search(lower):
         return [Reading(datetime.fromtimestamp(float(f"{unix[1]}.{unix[2] or 0}"), UTC))]
     return []
+
+
+def _rivals(candidates: list[tuple[re.Match[str], Reading]]) -> list[Reading]:
+    """The first of the fullest readings, and the equally full ones that share its digits."""
+    best = max(candidates, key=lambda pair: (_fullness(pair[0]), -pair[0].start()))[0]
+    found: dict[datetime, Reading] = {}
+    for match, reading in candidates:
+        if _fullness(match) == _fullness(best) and match.start() < best.end("clock"):
+            found.setdefault(reading.moment, reading)
+    return list(found.values())
+
+
+def _fullness(match: re.Match[str]) -> int:
+    return sum(map(str.isalnum, match["date"] + match["clock"]))
 
 
 def _reading(match: re.Match[str], order: str) -> Reading | None:
@@ -116,7 +135,7 @@ def _by_pattern(name: str, pattern: str) -> list[Reading]:
 
 @cache
 def compile_pattern(pattern: str) -> list[re.Pattern[str]]:
-    """Searches for strptime codes in a name: as a whole number first, then inside a longer one."""
+    """Searches for strptime codes in a name: padded, unpadded, then with more digits after."""
     pieces = re.split("%(.?)", pattern)
     codes = pieces[1::2]
     if not set(codes) <= set(_FIELDS) or len(set(codes)) < len(codes):
@@ -133,5 +152,6 @@ def compile_pattern(pattern: str) -> list[re.Pattern[str]]:
     pieces[1::2] = (f"({_FIELDS[code]})" for code in codes)
     loose = "".join(pieces)
     padded = loose.replace(r"\d\d?", r"\d\d")
-    searches = (rf"(?<!\d)(?={padded}(?!\d))", rf"(?<!\d)(?={loose}(?!\d))", f"(?={padded})")
+    start = "" if pieces[0] else r"(?<!\d)"  # never in the middle of a number
+    searches = (rf"{start}(?={padded}(?!\d))", rf"{start}(?={loose}(?!\d))", f"{start}(?={padded})")
     return [re.compile(search, re.ASCII | re.IGNORECASE) for search in searches]

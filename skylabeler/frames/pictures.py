@@ -50,7 +50,7 @@ class PngSource:
             return _raster(_eight_bit(self._image))
         from imagecodecs import png_decode  # Pillow would drop the low byte of a colour
 
-        return _raster(png_decode(self.content))
+        return _raster(png_decode(bytes(self.content)))
 
 
 class TiffSource:

@@ -8,7 +8,7 @@ from skylabeler.frames.frame import Frame, FrameInfo
 from skylabeler.frames.source import Cards, Raster
 
 BAYER_PATTERNS = ("RGGB", "BGGR", "GRBG", "GBRG")
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_CACHED_PIXELS = 32_768  # a band of this size stays in the processor's cache
 
 
 def to_frame(raster: Raster, info: FrameInfo, pattern: str | None) -> Frame:
@@ -21,7 +21,7 @@ def to_frame(raster: Raster, info: FrameInfo, pattern: str | None) -> Frame:
         pixels, colour = _intensity(values), _for_the_eye(values, raster.saturation)
     elif pattern:
         planes = _demosaic(values, pattern)
-        pixels, colour = planes[1], _for_the_eye(np.moveaxis(planes, 0, -1), raster.saturation)
+        pixels, colour = planes[1].copy(), _for_the_eye(_balanced(planes), np.inf)
     else:
         pixels = values
     pixels = np.require(pixels, np.float32, ["C", "W"])
@@ -54,12 +54,22 @@ def _demosaic(mosaic: np.ndarray, pattern: str) -> np.ndarray:
     return planes
 
 
+def _balanced(planes: np.ndarray) -> np.ndarray:
+    """(height, width, 3), grey on average: a raw sensor's picture is far too green."""
+    levels = np.median(np.nan_to_num(planes[:, ::8, ::8]), axis=(1, 2))
+    if (levels > 0).all():
+        planes *= (levels[1] / levels)[:, None, None]
+    return np.moveaxis(planes, 0, -1)
+
+
 def _intensity(rgb: np.ndarray) -> np.ndarray:
-    if rgb.dtype == np.uint8:
-        return np.array(Image.fromarray(rgb).convert("F"))
-    # Differences from green, so that grey and saturated pixels keep their exact value.
-    red, green, blue = (rgb[..., channel].astype(np.float32) for channel in range(3))
-    return green + _LUMA[0] * (red - green) + _LUMA[2] * (blue - green)
+    """Luma, from the differences to green so that grey and saturated pixels stay exact."""
+    pixels = np.empty(rgb.shape[:2], np.float32)
+    rows = max(1, _CACHED_PIXELS // rgb.shape[1])
+    for top in range(0, len(rgb), rows):
+        red, green, blue = np.moveaxis(rgb[top : top + rows], -1, 0).astype(np.float32, order="C")
+        pixels[top : top + rows] = green + 0.299 * (red - green) + 0.114 * (blue - green)
+    return pixels
 
 
 def _for_the_eye(rgb: np.ndarray, saturation: float) -> np.ndarray:

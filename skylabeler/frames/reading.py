@@ -3,7 +3,7 @@
 import bz2
 import gzip
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,13 +22,12 @@ from skylabeler.frames.site import recorded_site
 from skylabeler.frames.source import CutOff, Source
 
 _DEFAULTS = ReadOptions()
-_PACKED = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open}
-_PICTURES = {
+_PACKED: dict[bytes, Callable] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open}
+_PICTURES: dict[tuple[bytes, ...], Callable[[bytes], Source]] = {
     (b"\xff\xd8\xff",): JpegSource,
     (b"\x89PNG",): PngSource,
     (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"): TiffSource,
 }
-_NOT_AN_IMAGE = "is not a FITS, JPEG, PNG or TIFF image"
 
 
 def read_info(path: Path | str, options: ReadOptions = _DEFAULTS) -> FrameInfo:
@@ -135,4 +134,4 @@ def _open(path: Path) -> Source:
             if start.startswith(signatures):
                 check_bytes(path.stat().st_size)
                 return picture(file.read())
-    raise FrameError(_NOT_AN_IMAGE)
+    raise FrameError("is not a FITS, JPEG, PNG or TIFF image")

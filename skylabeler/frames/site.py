@@ -69,7 +69,8 @@ def _degrees(text: str) -> float | None:
     if not (match := _SEXAGESIMAL.fullmatch(text)):
         return None
     parts = [float(part) for part in match.groups() if part]
-    if any(part % 1 for part in parts[:-1]) or any(part > 60 for part in parts[1:]):
+    fraction_too_early = any(p % 1 and any(parts[place + 1 :]) for place, p in enumerate(parts))
+    if fraction_too_early or any(part > 60 for part in parts[1:]):
         return None
     return sum(part / 60**place for place, part in enumerate(parts))
 
