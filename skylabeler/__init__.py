@@ -1,1 +1,36 @@
-"""Label and classify the cloud in all-sky camera frames."""
+"""Label and classify the cloud in all-sky camera frames.
+
+The names here are the Python API. Each is imported on first use, which keeps start-up short.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_EXPORTS = {
+    "errors": ["SkyLabelerError"],
+    "frames.frame": ["ReadOptions"],
+    "frames.reading": ["read_frame", "read_info"],
+    "project.calibrating": ["calibrate", "place_by_hand"],
+    "project.core": ["Project"],
+    "project.creating": ["create_project"],
+    "project.demo": ["build_demo"],
+    "project.exchange": ["export_labels", "export_votes", "import_votes"],
+    "project.indexing": ["add_frames", "set_reading"],
+    "project.locating": ["locate"],
+    "project.predicting": ["predict", "predict_frame", "suggest"],
+    "project.training": ["restore", "train"],
+    "project.voting": ["cast", "flag", "reassign", "redo", "rule", "undo"],
+}
+_MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,4 +1,8 @@
+import csv
+import io
 import os
+import shutil
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -21,3 +25,75 @@ def data():
 def private_home(tmp_path_factory):
     """Keep the tests away from the user's projects, preferences and logs."""
     os.environ["SKYLABELER_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@dataclass
+class Sky:
+    shots: list
+    folder: Path
+
+
+@pytest.fixture(scope="session")
+def sky(tmp_path_factory):
+    """Four simulated nights of four frames. Tests must not change its folder."""
+    from skylabeler.simulate.camera import Camera
+    from skylabeler.simulate.nights import demo_plan, write_shots
+
+    plan = demo_plan(camera=Camera(size=480))
+    shots = [shot for night in (0, 1, 2, 3) for shot in plan[12 * night :][:12:3]]
+    folder = tmp_path_factory.mktemp("sky")
+    write_shots(shots, folder)
+    return Sky(shots, folder)
+
+
+@pytest.fixture(scope="session")
+def calibrated(sky, tmp_path_factory, private_home):
+    from skylabeler import create_project
+
+    with create_project(tmp_path_factory.mktemp("model") / "project", [sky.folder]).project as made:
+        return made.folder
+
+
+@pytest.fixture
+def project(calibrated, tmp_path):
+    """A calibrated project of the simulated nights, without votes."""
+    from skylabeler import Project
+
+    with Project.open(shutil.copytree(calibrated, tmp_path / "project")) as opened:
+        yield opened
+
+
+@pytest.fixture
+def labelled(project, sky):
+    """The same, with the votes of three simulated annotators."""
+    from skylabeler import cast
+    from skylabeler.simulate.annotators import ANNOTATORS
+
+    for annotator in ANNOTATORS:
+        pairs = zip(project.frames, sky.shots, strict=True)
+        cast(project, annotator.name, {record.id: annotator.votes(shot) for record, shot in pairs})
+    return project
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return list(csv.DictReader(io.StringIO(self.out)))
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command line in this process."""
+    from skylabeler.cli.main import main
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as end:
+            main([str(argument) for argument in arguments])
+        return Outcome(end.value.code or 0, *capsys.readouterr())
+
+    return run

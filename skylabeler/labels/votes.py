@@ -1,8 +1,8 @@
 """What annotators said. Ballots are only ever added; everything else is derived from them."""
 
 import unicodedata
-from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 WHOLE_FRAME = -1  # the "cell" of a sky type and of a flag
@@ -14,7 +14,7 @@ BLIND, IMPORTED, PAINTED, ACCEPTED = ORIGINS = ("blind", "imported", "painted", 
 
 FLAG_REASONS = ("frost", "fog", "rain", "dome lights", "other")
 
-Answers = Mapping[int, str | None]  # cell to label; None withdraws the earlier answer
+Answers = dict[int, str | None]  # cell to label; None withdraws the earlier answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +53,12 @@ class Vote(NamedTuple):
     cast_utc: str
 
 
+@lru_cache(maxsize=256)
 def clean_name(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
+@lru_cache(maxsize=256)
 def name_key(name: str) -> str:
     """The form in which two spellings of one name are equal."""
     return clean_name(name).casefold()

@@ -1,0 +1,3 @@
+from skylabeler.cli.main import main
+
+main()

@@ -1,0 +1,80 @@
+"""Results go to standard output; progress and messages go to standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from skylabeler.progress import Progress
+
+if TYPE_CHECKING:
+    from skylabeler.project.core import Project
+
+LOG_EVERY_S = 10.0
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False))
+
+
+@contextmanager
+def opened(folder: Path) -> Iterator["Project"]:
+    """The project, with its times following any edit of its settings."""
+    from skylabeler.project.core import Project
+    from skylabeler.project.indexing import sync_times
+
+    with Project.open(folder) as project:
+        sync_times(project)
+        yield project
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar with the time left on a terminal; in a log, a line every few seconds."""
+    if not sys.stderr.isatty():
+        yield _ProgressLog()
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        *(bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn()),
+    )
+    display = bars.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    )
+
+    def show(stage: str, done: int, total: int, /, **curves: float) -> None:
+        if not display.tasks or display.tasks[0].description != stage:
+            for task in display.task_ids:
+                display.remove_task(task)
+            display.add_task(stage, total=total or None, completed=done)
+        display.update(display.task_ids[0], completed=done, total=total or None)
+
+    with display:
+        yield show
+
+
+class _ProgressLog:
+    def __init__(self) -> None:
+        self._logged = time.monotonic()
+        self._stage = ""
+        self._began = self._logged, 0
+
+    def __call__(self, stage: str, done: int, total: int, /, **curves: float) -> None:
+        now = time.monotonic()
+        if stage != self._stage:
+            self._stage, self._began = stage, (now, done)
+        began, done_then = self._began
+        if now - self._logged >= LOG_EVERY_S and done > done_then:
+            self._logged = now
+            left_s = (now - began) * (total - done) / (done - done_then)
+            say(f"{stage}: {done} of {total}, about {left_s:.0f} s left")

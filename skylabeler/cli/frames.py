@@ -1,0 +1,195 @@
+"""Commands for files, projects and the calibration."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from skylabeler.cli.console import opened, print_json, progress_bar, say
+from skylabeler.cli.options import (
+    BayerOpt,
+    ElevationOpt,
+    JsonOpt,
+    LatOpt,
+    LonOpt,
+    PathsArg,
+    ProjectArg,
+    TimeFromOpt,
+    TimePatternOpt,
+    TimezoneOpt,
+    given_settings,
+)
+
+if TYPE_CHECKING:
+    from skylabeler.frames.frame import FrameInfo
+    from skylabeler.project.core import Project
+    from skylabeler.project.indexing import Added
+
+
+def inspect(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Frames, or folders of them.")],
+    timezone: TimezoneOpt = None,
+    time_from: TimeFromOpt = None,
+    time_pattern: TimePatternOpt = None,
+    as_json: JsonOpt = False,
+) -> None:
+    """Show the time, exposure and size that files are read with."""
+    from skylabeler.frames.clock import order_repeated_hour
+    from skylabeler.frames.discovery import find_frames
+    from skylabeler.frames.frame import ReadOptions
+    from skylabeler.frames.options import checked
+    from skylabeler.progress import quiet
+    from skylabeler.project.indexing import TAKEN_AS_UTC
+    from skylabeler.project.reading import read_files
+
+    options = checked(ReadOptions(timezone, time_from, time_pattern))
+    paths = [each for path in files for each in (find_frames([path]) if path.is_dir() else [path])]
+    readings = [reading for step in read_files(paths, options, quiet) for reading in step]
+    infos = order_repeated_hour([each.info for each in readings if each.info], options)
+    if as_json:
+        print_json([_facts(info) for info in infos])
+    for info in infos:
+        if not as_json:
+            print(_line(info))
+        if info.note:
+            say(f"{info.path.name}: {info.note}")
+    if not timezone and any(info.zone_unstated for info in infos):
+        say(TAKEN_AS_UTC)
+    for problem in filter(None, (each.file.problem for each in readings)):
+        say(problem)
+    if len(infos) < len(readings):
+        raise Exit(1)
+
+
+def init(
+    project: ProjectArg,
+    paths: PathsArg,
+    lat: LatOpt = None,
+    lon: LonOpt = None,
+    elevation: ElevationOpt = None,
+    timezone: TimezoneOpt = None,
+    time_from: TimeFromOpt = None,
+    time_pattern: TimePatternOpt = None,
+    bayer: BayerOpt = None,
+    class_folders: Annotated[
+        bool, Option("--class-folders", help="The subfolders of PATH name sky types.")
+    ] = False,
+) -> None:
+    """Create a project, index its frames and calibrate."""
+    from skylabeler.project.creating import create_project
+
+    reading = {"timezone": timezone, "time_from": time_from, "time_pattern": time_pattern}
+    settings = given_settings(lat, lon, elevation_m=elevation, bayer=bayer, **reading)
+    with progress_bar() as progress:
+        created = create_project(
+            project, paths, class_folders=class_folders, progress=progress, **settings
+        )
+    with created.project:
+        _report(created.project, created.added)
+
+
+def add(project: ProjectArg, paths: PathsArg) -> None:
+    """Add frames to a project, or show it where they have moved."""
+    from skylabeler.project.indexing import add_frames
+
+    with opened(project) as known:
+        with progress_bar() as progress:
+            added = add_frames(known, paths, progress=progress)
+        _report(known, added)
+
+
+def calibrate(
+    project: ProjectArg,
+    lat: LatOpt = None,
+    lon: LonOpt = None,
+    elevation: ElevationOpt = None,
+    timezone: TimezoneOpt = None,
+    time_from: TimeFromOpt = None,
+    time_pattern: TimePatternOpt = None,
+) -> None:
+    """Solve the camera on the stars again; the options correct site and clock."""
+    from skylabeler.project import calibrating
+    from skylabeler.project.indexing import set_reading
+
+    reading = {"timezone": timezone, "time_from": time_from, "time_pattern": time_pattern}
+    with opened(project) as known:
+        with progress_bar() as progress:
+            settings = given_settings(lat, lon, elevation_m=elevation, **reading)
+            set_reading(known, progress=progress, **settings)
+            remarks = calibrating.calibrate(known, progress=progress)
+        _report_cameras(known, remarks)
+        if not any(camera.calibration for camera in known.cameras):
+            raise Exit(1)
+
+
+def locate(
+    project: ProjectArg,
+    alt: Annotated[float, Option(metavar="DEG", help="Altitude above the horizon.")],
+    az: Annotated[float, Option(metavar="DEG", help="Azimuth, from north through east.")],
+    as_json: JsonOpt = False,
+) -> None:
+    """Give the pixel and the cell of a direction."""
+    from skylabeler.project import locating
+
+    with opened(project) as known:
+        place = locating.locate(known, alt, az)
+    if as_json:
+        print_json(asdict(place))
+    else:
+        cell = "below the grid" if place.cell is None else f"cell {place.cell}"
+        print(f"x {place.x:.1f}, y {place.y:.1f}, {cell}")
+
+
+def recover(project: ProjectArg) -> None:
+    """Replace a damaged database with its backup."""
+    from skylabeler.project.recovering import recover as recover_project
+
+    with progress_bar() as progress:
+        steps = recover_project(project, progress=progress)
+    print("\n".join(steps) or "Nothing is damaged.")
+
+
+def _facts(info: "FrameInfo") -> dict[str, Any]:
+    return {
+        "file": str(info.path),
+        "time_utc": info.time_utc and info.time_utc.isoformat(),
+        "time_source": info.time_source,
+        "exposure_s": info.exposure_s,
+        "width": info.width,
+        "height": info.height,
+        "site": info.site and asdict(info.site),
+        "note": info.note,
+    }
+
+
+def _line(info: "FrameInfo") -> str:
+    parts = [
+        f"{info.time_utc:%Y-%m-%d %H:%M:%S} UTC ({info.time_source})"
+        if info.time_utc
+        else "no time",
+        "no exposure" if info.exposure_s is None else f"{info.exposure_s:g} s",
+        f"{info.width}×{info.height}",
+    ]
+    if info.site:
+        parts.append(f"site {info.site.lat_deg:.4f}, {info.site.lon_deg:.4f}")
+    return f"{info.path}: {', '.join(parts)}"
+
+
+def _report(project: "Project", added: "Added") -> None:
+    for path, reason in added.skipped:
+        say(f"Skipped in {path.parent}: {reason}")
+    print(f"Frames: {len(project.frames)}, of which {len(added.new)} new.")
+    _report_cameras(project, added.problems)
+
+
+def _report_cameras(project: "Project", remarks: list[str]) -> None:
+    for remark in remarks:
+        say(remark)
+    for camera in project.cameras:
+        if camera.geometry and camera.rms_deg is not None:
+            since = f" from {camera.since_utc:%Y-%m-%d %H:%M} UTC" if camera.since else ""
+            print(
+                f"Calibrated {camera.width}×{camera.height}{since} on {camera.matched} stars, "
+                f"RMS {camera.rms_deg:.3f}°; blocked cells: {camera.geometry.blocked.sum()}."
+            )

@@ -1,0 +1,67 @@
+"""The `skylabeler` command. Each command imports what it needs when it runs."""
+
+import io
+import sys
+from pathlib import Path
+
+from typer import Typer
+from typer.main import get_command
+
+from skylabeler.cli import frames, labels, models, window
+from skylabeler.cli.console import say
+from skylabeler.errors import SkyLabelerError
+
+COMMANDS = (
+    window.window,
+    window.demo,
+    frames.inspect,
+    frames.init,
+    frames.add,
+    frames.calibrate,
+    frames.locate,
+    models.train,
+    models.predict,
+    frames.recover,
+)
+
+app = Typer(
+    help="Label and classify the cloud in all-sky camera frames.\n\n"
+    "`skylabeler [PATH]` opens the window; PATH is a project or a folder of frames.",
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in COMMANDS:
+    app.command(hidden=command is window.window)(command)
+
+labels_app = Typer(help="Import and export votes.", rich_markup_mode=None)
+labels_app.command("import")(labels.import_)
+labels_app.command("export")(labels.export)
+app.add_typer(labels_app, name="labels")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    commands = get_command(app)
+    if _means_the_window(arguments, list(getattr(commands, "commands", ()))):
+        arguments = ["window", *arguments]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        commands(arguments, prog_name="skylabeler")
+    except SkyLabelerError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename or 'A file'} could not be used: {error.strerror or error}.")
+
+
+def _means_the_window(arguments: list[str], commands: list[str]) -> bool:
+    if len(arguments) != 1:
+        return not arguments
+    (word,) = arguments
+    return word not in commands and (Path(word).exists() or Path(word).name != word)
+
+
+def _fail(message: str) -> None:
+    say(message)
+    sys.exit(1)

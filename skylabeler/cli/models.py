@@ -1,0 +1,63 @@
+"""Commands that train and predict."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from skylabeler.cli.console import opened, progress_bar, say
+from skylabeler.cli.options import ModelOpt, ProjectArg, TaskOpt
+
+if TYPE_CHECKING:
+    from skylabeler.project.core import Project
+    from skylabeler.store.models import Card
+
+
+def train(
+    project: ProjectArg,
+    model: ModelOpt = None,
+    task: TaskOpt = None,
+    tune: Annotated[bool, Option("--tune", help="Search XGBoost's settings by PSO.")] = False,
+    paper_swarm: Annotated[
+        bool, Option("--paper-swarm", help="Tune with the paper's 20 particles × 25 iterations.")
+    ] = False,
+) -> None:
+    """Fit a model on the merged labels."""
+    from skylabeler.project import training
+
+    with opened(project) as known:
+        if model == training.RULE:
+            print(f"{model} needs no training; it is ready to predict.")
+            return
+        with progress_bar() as progress:
+            swarm = "paper" if paper_swarm else tune
+            card = training.train(known, model, task=task, tune=swarm, progress=progress)
+        print(describe_fit(known, card))
+
+
+def predict(project: ProjectArg, model: ModelOpt = None, task: TaskOpt = None) -> None:
+    """Print a prediction for every frame as CSV."""
+    from skylabeler.labels.classes import CELLS
+    from skylabeler.project import predicting
+    from skylabeler.project.fitted import resolve_model
+    from skylabeler.project.locating import current_camera, not_calibrated
+
+    with opened(project) as known, progress_bar() as progress:
+        fitted = resolve_model(known, model, task)
+        if fitted.card.task == CELLS and not any(each.calibration for each in known.cameras):
+            say(f"Every cell is unknown. {not_calibrated(current_camera(known))}")
+        predictions = predicting.predict(known, model, task=task, progress=progress)
+        predicting.write_predictions(known, fitted.classes, predictions, sys.stdout)
+
+
+def describe_fit(project: "Project", card: "Card") -> str:
+    from skylabeler.analysis.validation import Validation
+
+    default = project.models.default(card.task)
+    stays = f"{default.name} version {default.version}" if default else "the star rule"
+    is_default = default and (default.name, default.version) == (card.name, card.version)
+    return (
+        f"Trained {card.name} version {card.version} on {card.samples} labels.\n"
+        f"{Validation.from_dict(card.scores)}\n"
+        + ("It is now the default." if is_default else f"The default stays {stays}.")
+    )

@@ -1,0 +1,285 @@
+"""An open project: its settings, frames, cameras and votes, kept in step with the disk."""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import msgspec
+
+from skylabeler.camera.geometry import Geometry
+from skylabeler.errors import SkyLabelerError
+from skylabeler.frames.frame import Frame, FrameError, ReadOptions, Site
+from skylabeler.labels.classes import CELL_CLASSES, CELLS
+from skylabeler.labels.regrid import describe
+from skylabeler.labels.tally import Tally, tally
+from skylabeler.labels.votes import VOTE, Ballot, name_key
+from skylabeler.project.folder import CACHE, MODELS, check_folder
+from skylabeler.project.sources import find_files, follow_move
+from skylabeler.store.ballots import BallotBox
+from skylabeler.store.cameras import Camera
+from skylabeler.store.models import ModelShelf
+from skylabeler.store.records import FrameRecord, Records
+from skylabeler.store.settings import checked_settings, read_settings, write_settings
+
+if TYPE_CHECKING:
+    from skylabeler.features.cells import Instrument
+
+RECORDS_BACKUP_EVERY_S = 86_400
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Changes:
+    frames: bool
+    cameras: bool
+    settings: bool
+    voted: set[str]
+
+
+class Project:
+    """Threads may share one. Sent to another process, it opens itself again there."""
+
+    def __init__(self, folder: Path) -> None:
+        check_folder(folder)
+        self.folder = folder
+        self.settings = read_settings(folder)
+        self.models = ModelShelf(folder / MODELS)
+        self.frames: list[FrameRecord] = []  # in time order, the undated last
+        self.cameras: list[Camera] = []
+        self.revision = 0
+        self._lock = threading.RLock()
+        self._by_id: dict[str, FrameRecord] = {}
+        self._nights: dict[str, list[FrameRecord]] | None = None
+        self._ballots: dict[str, list[Ballot]] = {}
+        self._tallies: dict[str, Tally] = {}
+        self._voters: dict[str, str] = {}
+        self._frames_revision = self._cameras_revision = 0
+        self._chores = ThreadPoolExecutor(1, thread_name_prefix="chores")
+        with ExitStack() as opened:
+            self.ballot_box = BallotBox(folder)
+            opened.callback(self.ballot_box.close)
+            self.records = Records(folder)
+            opened.callback(self.records.close)
+            self.ballot_box.verify()
+            follow_move(folder, self.records)
+            self.refresh()
+            self._close_databases = opened.pop_all().close
+        self.backed_up_revision = self.revision
+        self._opened_with = self._cameras_revision
+
+    @classmethod
+    def open(cls, folder: str | PathLike[str]) -> Self:
+        return cls(Path(folder).resolve())
+
+    def close(self) -> None:
+        if self.revision != self.backed_up_revision or self._cameras_revision != self._opened_with:
+            self.back_up()
+        if self._frames_revision:
+            self.in_background(self.records.back_up, RECORDS_BACKUP_EVERY_S)
+        self._chores.shutdown()
+        self._close_databases()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (self.folder, self.records.fact("identity"))
+
+    def refresh(self) -> Changes:
+        """Take in what has been written since the last call, here or by another process."""
+        with self._lock:
+            before, self.settings = self.settings, read_settings(self.folder)
+            frames, cameras = self._refresh_frames(), self._refresh_cameras()
+            if frames or cameras:
+                self._tallies = {}
+            return Changes(frames, cameras, self.settings != before, self.refresh_votes())
+
+    def in_background(self, chore: Callable[..., object], *args: object) -> None:
+        """Do housekeeping without delaying a vote. `close` waits for it."""
+
+        def attempt() -> None:
+            try:
+                chore(*args)
+            except (OSError, SkyLabelerError) as error:
+                log.warning("%s", error)
+
+        self._chores.submit(attempt)
+
+    def back_up(self) -> None:
+        self.backed_up_revision = self.revision
+        self.in_background(self.ballot_box.back_up)
+
+    # Settings
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def cache_folder(self) -> Path:
+        return self.folder / CACHE
+
+    @property
+    def site(self) -> Site | None:
+        lat_deg, lon_deg = self.settings.lat_deg, self.settings.lon_deg
+        if lat_deg is None or lon_deg is None:
+            return None
+        return Site(lat_deg, lon_deg, self.settings.elevation_m)
+
+    @property
+    def read_options(self) -> ReadOptions:
+        settings = self.settings
+        return ReadOptions(
+            settings.timezone, settings.time_from, settings.time_pattern, settings.bayer
+        )
+
+    def classes(self, task: str) -> tuple[str, ...]:
+        return CELL_CLASSES if task == CELLS else self.settings.sky_types
+
+    def update_settings(self, **changes: Any) -> None:
+        with self._lock:
+            stored = read_settings(self.folder)
+            self.settings = checked_settings(msgspec.structs.asdict(stored) | changes)
+            if self.settings != stored:
+                write_settings(self.folder, self.settings)
+
+    # Frames
+
+    def frame(self, frame_id: str) -> FrameRecord:
+        return self._by_id[frame_id]
+
+    def __contains__(self, frame_id: str) -> bool:
+        return frame_id in self._by_id
+
+    @property
+    def nights(self) -> dict[str, list[FrameRecord]]:
+        with self._lock:
+            if self._nights is None:
+                nights = defaultdict(list)
+                for record in self.frames:
+                    nights[record.night].append(record)
+                self._nights = dict(nights)
+            return self._nights
+
+    def paths_of(self, records: list[FrameRecord]) -> dict[str, Path]:
+        """By id, a file that still holds each frame; frames without one are left out."""
+        return find_files(self.folder, self.records, records)
+
+    def path_of(self, record: FrameRecord) -> Path | None:
+        return self.paths_of([record]).get(record.id)
+
+    def read(self, record: FrameRecord) -> Frame:
+        from skylabeler.frames.reading import read_frame
+
+        if not (path := self.path_of(record)):
+            raise FrameError(f"{record.path} is gone or has changed; add the folder it is in now.")
+        return read_frame(path, self.read_options, record.info)
+
+    def _refresh_frames(self) -> bool:
+        self._frames_revision, changed = self.records.frames_since(self._frames_revision)
+        if changed:
+            self._by_id = self._by_id | {record.id: record for record in changed}
+            self.frames = sorted(self._by_id.values(), key=_time_order)
+            self._nights = None
+        return bool(changed)
+
+    # Cameras
+
+    def camera_for(self, record: FrameRecord) -> Camera | None:
+        """An undated frame gets the latest camera of its size."""
+        for camera in reversed(self.cameras):
+            if camera.width == record.width and camera.height == record.height:
+                since, time = camera.since, record.timestamp
+                if since is None or time is None or since <= time:
+                    return camera
+        return None
+
+    def geometry_for(self, record: FrameRecord) -> Geometry | None:
+        camera = self.camera_for(record)
+        return camera.geometry if camera else None
+
+    def instrument_for(self, record: FrameRecord) -> "Instrument | None":
+        from skylabeler.project.instruments import instrument_of
+
+        camera = self.camera_for(record)
+        return instrument_of(camera, self.site) if camera else None
+
+    def grid_of(self, frame_id: str) -> str:
+        """The calibration that a vote on this frame is cast on, as text."""
+        camera = self.camera_for(self.frame(frame_id)) if frame_id in self else None
+        return describe(camera.calibration) if camera else ""
+
+    def _refresh_cameras(self) -> bool:
+        before, self._cameras_revision = self._cameras_revision, self.ballot_box.cameras_revision()
+        if self._cameras_revision != before:
+            self.cameras = sorted(self.ballot_box.cameras(), key=lambda each: each.since or -1e18)
+        return self._cameras_revision != before
+
+    # Votes
+
+    def ballots(self, frame_id: str) -> list[Ballot]:
+        return self._ballots.get(frame_id, [])
+
+    def tally(self, frame_id: str) -> Tally:
+        if frame_id not in self._ballots:
+            return _NO_VOTES
+        with self._lock:
+            if frame_id not in self._tallies:
+                self._tallies[frame_id] = tally(self._ballots[frame_id], self.grid_of(frame_id))
+            return self._tallies[frame_id]
+
+    @property
+    def tallies(self) -> dict[str, Tally]:
+        """For each of the project's frames that has a ballot."""
+        return {each: self.tally(each) for each in self.voted_ids if each in self}
+
+    @property
+    def voted_ids(self) -> list[str]:
+        """Frames with a ballot, also those that so far only a colleague's project holds."""
+        return list(self._ballots)
+
+    @property
+    def annotators(self) -> list[str]:
+        """Those named in the settings, then everyone else who has voted."""
+        named = {name_key(name): name for name in self.settings.annotators}
+        return list((named | self._voters | named).values())
+
+    def refresh_votes(self) -> set[str]:
+        with self._lock:
+            self.revision, ballots = self.ballot_box.since(self.revision)
+            for ballot in ballots:
+                self._ballots.setdefault(ballot.frame_id, []).append(ballot)
+                self._tallies.pop(ballot.frame_id, None)
+            for name in dict.fromkeys(each.annotator for each in ballots if each.kind == VOTE):
+                self._voters.setdefault(name_key(name), name)
+            return {ballot.frame_id for ballot in ballots}
+
+
+_NO_VOTES = Tally()
+
+
+def _time_order(record: FrameRecord) -> tuple[bool, float, str]:
+    return record.timestamp is None, record.timestamp or 0.0, record.name
+
+
+@lru_cache(maxsize=1)
+def _opened(folder: Path, identity: str | None) -> Project:
+    return Project(folder)
+
+
+def _reopen(folder: Path, identity: str | None) -> Project:
+    project = _opened(folder, identity)
+    project.refresh()
+    return project

@@ -1,0 +1,118 @@
+"""Vote files in and out. They merge in any order, any number of times, to the same result."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from hashlib import sha256
+from os import PathLike
+from pathlib import Path
+from typing import TextIO
+
+from skylabeler.labels.votes import IMPORTED, WHOLE_FRAME, Ballot, Draft, name_key
+from skylabeler.project.core import Project
+from skylabeler.project.names import FrameFinder
+from skylabeler.project.voting import changing, store, unstamped
+from skylabeler.store.ballots import Unstamped
+from skylabeler.store.tables import BadRow, write_table
+from skylabeler.store.vote_files import VoteRow, read_votes, write_votes
+
+
+def import_votes(project: Project, path: str | PathLike[str]) -> int:
+    """Take in a whole vote file, or none of it. Returns the number of votes that were new."""
+    project.refresh()
+    path = Path(path)
+    intake = _Intake(project)
+    for row in read_votes(path, project.settings.sky_types):
+        try:
+            intake.take(row)
+        except LookupError as error:
+            raise BadRow(path, row.line, str(error)) from error
+    new, exchanged = intake.cast_now(), list(intake.exchanged.values())
+    store(project, new, exchanged)
+    return sum(len(ballot.answers) for ballot in (*new, *exchanged))
+
+
+def export_votes(project: Project, stream: TextIO) -> None:
+    """Every annotator's latest answers, with the removals, rulings and flags."""
+    write_votes(stream, sorted(_named_ballots(project), key=lambda named: named[0]))
+
+
+def export_labels(project: Project, stream: TextIO) -> None:
+    """The merge, for each cell with a vote."""
+    rows = (
+        (record.name, "" if cell == WHOLE_FRAME else cell, label.label, label.status)
+        for record in project.frames
+        for cell, label in project.tally(record.id).labels.items()
+    )
+    write_table(stream, ("file", "cell", "label", "status"), rows)
+
+
+def _named_ballots(project: Project) -> Iterator[tuple[str, list[Ballot]]]:
+    for frame_id in project.voted_ids:
+        ballots = project.ballots(frame_id)
+        yield project.frame(frame_id).name if frame_id in project else ballots[-1].file, ballots
+
+
+class _Intake:
+    """Sorts rows into ballots from another workstation and votes that are cast by the import."""
+
+    def __init__(self, project: Project) -> None:
+        self.exchanged: dict[tuple[object, ...], Ballot] = {}
+        self._project = project
+        self._finder = FrameFinder(project.frames, project.records.frame_paths())
+        self._plain: dict[tuple[str, str, str], Draft] = {}
+        self._edited: list[Unstamped] = []
+        self._known: dict[tuple[str, str], list[Ballot]] = defaultdict(list)
+        for frame_id in project.voted_ids:
+            for ballot in project.ballots(frame_id):
+                self._known[frame_id, ballot.id].append(ballot)
+
+    def take(self, row: VoteRow) -> None:
+        if not row.ballot_id:
+            self._take_plain(row)
+        elif not (known := self._known.get((row.frame_id, row.ballot_id))):
+            self._take_exported(row)
+        elif any(_says(ballot, row) for ballot in known):
+            return
+        elif any(row.cell in each.answers or not _same_seat(each, row) for each in known):
+            self._take_edited(row)
+        else:
+            self._take_exported(row)
+
+    def cast_now(self) -> list[Unstamped]:
+        # Others' ballots in the same file may change what stands, so then nothing is left out.
+        drafts = (d if self.exchanged else changing(self._project, d) for d in self._plain.values())
+        return [unstamped(self._project, each) for each in drafts if each.answers] + self._edited
+
+    def _take_plain(self, row: VoteRow) -> None:
+        known = row.frame_id in self._project
+        frame_id = row.frame_id if known else self._finder.find(row.file).id
+        key = frame_id, row.kind, name_key(row.annotator)
+        if key not in self._plain:
+            self._plain[key] = Draft(frame_id, row.annotator, row.kind, row.origin, {})
+        self._plain[key].answers[row.cell] = row.label
+
+    def _take_exported(self, row: VoteRow) -> None:
+        header = (
+            *(row.order, row.ballot_id, row.cast_utc, row.frame_id, row.file),
+            *(row.annotator, row.kind, row.origin, row.calibration),
+        )
+        if header not in self.exchanged:
+            self.exchanged[header] = Ballot(*header, {})
+        self.exchanged[header].answers[row.cell] = row.label
+
+    def _take_edited(self, row: VoteRow) -> None:
+        """A row changed since its export is a new vote, with an id that lets it count only once."""
+        content = f"{row.ballot_id} {row.cell} {row.label} {row.kind} {name_key(row.annotator)}"
+        edit_id = f"e{sha256(content.encode()).hexdigest()[:16]}"
+        if (row.frame_id, edit_id) not in self._known:
+            who = row.frame_id, row.file, row.annotator, row.kind
+            answers = {row.cell: row.label}
+            self._edited.append(Unstamped(*who, IMPORTED, row.calibration, answers, edit_id))
+
+
+def _same_seat(ballot: Ballot, row: VoteRow) -> bool:
+    return ballot.kind == row.kind and name_key(ballot.annotator) == name_key(row.annotator)
+
+
+def _says(ballot: Ballot, row: VoteRow) -> bool:
+    return ballot.answers.get(row.cell, "") == row.label and _same_seat(ballot, row)

@@ -1,0 +1,182 @@
+"""Bringing files into a project, and keeping their times right."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from skylabeler.frames.clock import REPEATED_HOUR, order_repeated_hour
+from skylabeler.frames.discovery import find_frames
+from skylabeler.frames.options import checked
+from skylabeler.progress import Progress, quiet
+from skylabeler.project.core import Project
+from skylabeler.project.folder import OWN_FOLDERS
+from skylabeler.project.names import with_unique_names
+from skylabeler.project.reading import Reading, read_files, record_of
+from skylabeler.project.sources import file_stamp, keep_frames
+from skylabeler.sky.nights import night_of
+from skylabeler.store.records import FrameRecord
+
+AnyPath = str | os.PathLike[str]
+
+TAKEN_AS_UTC = "The times name no zone and are taken as UTC; if they are local, give --timezone."
+
+
+@dataclass
+class Added:
+    new: list[FrameRecord] = field(default_factory=list)
+    skipped: list[tuple[Path, str]] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # about times and the calibration
+
+
+def add_frames(
+    project: Project, paths: Iterable[AnyPath] | None = None, *, progress: Progress = quiet
+) -> Added:
+    """Index the frames under `paths`, or what is new in the sources, and calibrate if need be."""
+    from skylabeler.project.calibrating import follow_camera
+
+    added = index_paths(project, paths, progress)
+    added.problems += follow_camera(project, added.new, progress, relearn=True)
+    return added
+
+
+def index_paths(
+    project: Project, paths: Iterable[AnyPath] | None, progress: Progress = quiet
+) -> Added:
+    if paths is None:
+        roots = [path for path in map(Path, project.settings.sources) if path.exists()]
+    else:
+        roots = [absolute(path) for path in paths]
+    own = tuple(f"{project.folder / name}{os.sep}" for name in OWN_FOLDERS)
+    files = [file for file in find_frames(roots) if not str(file).startswith(own)]
+    folders = (str(root) for root in roots if root.is_dir())
+    project.update_settings(sources=tuple(dict.fromkeys((*project.settings.sources, *folders))))
+    return index_files(project, files, progress)
+
+
+def index_files(project: Project, files: Sequence[Path], progress: Progress = quiet) -> Added:
+    """Index these files, passing over unchanged ones. Each step is saved as it ends."""
+    project.refresh()
+    sync_times(project, progress)
+    added, unstated_zone = Added(), False
+    for readings in read_files(_unread(project, files), project.read_options, progress):
+        added.new += _store(project, readings)
+        added.skipped += [(Path(r.file.path), r.file.problem) for r in readings if r.file.problem]
+        unstated_zone |= any(each.info and each.info.zone_unstated for each in readings)
+    _order_repeated_hour(project)
+    added.new = [project.frame(record.id) for record in added.new]
+    added.problems = _time_problems(added.new)
+    if unstated_zone and not project.settings.timezone:
+        added.problems.append(TAKEN_AS_UTC)
+    return added
+
+
+def skipped_files(project: Project) -> list[tuple[Path, str]]:
+    """Files that are still there and could not be read, each with the reason."""
+    files = project.records.unreadable_files()
+    return [(Path(each.path), each.problem or "") for each in files if file_stamp(each.path)]
+
+
+def set_reading(project: Project, *, progress: Progress = quiet, **settings: Any) -> None:
+    """Change the site or how files are read, and read the frames' times again."""
+    reading = {name: settings[name] for name in asdict(project.read_options) if name in settings}
+    options = checked(replace(project.read_options, **reading))
+    project.update_settings(**settings | asdict(options))
+    sync_times(project, progress)
+
+
+def sync_times(project: Project, progress: Progress = quiet) -> None:
+    """Make times and nights follow the settings, which may have been edited by hand."""
+    options, site = checked(project.read_options), project.site
+    basis = repr((options.timezone, options.time_from, options.time_pattern, site and site.lon_deg))
+    if project.records.fact("times") == basis:
+        return
+    paths = list(project.paths_of(project.frames).values())
+    records = {r.id: r._replace(night=night_of(r.time_utc, site)) for r in project.frames}
+    for readings in read_files(paths, options, progress):
+        for info in filter(None, (each.info for each in readings)):
+            old = records[info.id]
+            records[info.id] = record_of(info, old.name, site)._replace(
+                path=old.path, group=old.group
+            )
+    project.records.put_frames(records.values())
+    project.refresh()
+    _order_repeated_hour(project)
+    project.records.put_fact("times", basis)
+
+
+def absolute(path: AnyPath) -> Path:
+    """Folders are resolved; a linked file keeps its own name, which may hold its time."""
+    path = Path(path).expanduser()
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
+def _unread(project: Project, files: Sequence[Path]) -> list[Path]:
+    paths = list(map(str, files))
+    known = project.records.files(paths)
+
+    def is_indexed(path: str) -> bool:
+        file = known.get(path)
+        if not file or not file.frame_id or file.stamp != file_stamp(path):
+            return False
+        recorded = project.frame(file.frame_id).path
+        return recorded == path or file_stamp(recorded) is not None
+
+    return [Path(path) for path in paths if not is_indexed(path)]
+
+
+def _store(project: Project, readings: list[Reading]) -> list[FrameRecord]:
+    """Save one step. A known frame whose file is gone moves to the file that was just read."""
+    read: dict[str, FrameRecord] = {}
+    for info in filter(None, (each.info for each in readings)):
+        read.setdefault(info.id, record_of(info, _name(project, info.path), project.site))
+    new = [record for record in read.values() if record.id not in project]
+    known = [project.frame(frame_id) for frame_id in read if frame_id in project]
+    located = project.paths_of(known)
+    moved = [_moved(old, read[old.id]) for old in known if str(located.get(old.id)) != old.path]
+    named = with_unique_names([*new, *moved], project.frames)
+    project.records.put_frames(named, [each.file for each in readings])
+    project.refresh()
+    if voted := [project.frame(frame_id) for frame_id in read if project.ballots(frame_id)]:
+        project.in_background(keep_frames, project.folder, project.records, voted)
+    return new
+
+
+def _moved(old: FrameRecord, found: FrameRecord) -> FrameRecord:
+    dated = found if old.timestamp is None else old
+    return dated._replace(name=found.name, path=found.path, group=old.group)
+
+
+def _name(project: Project, path: Path) -> str:
+    root = next(filter(path.is_relative_to, project.settings.sources), path.parent)
+    return path.relative_to(root).as_posix()
+
+
+def _order_repeated_hour(project: Project) -> None:
+    doubtful = [record for record in project.frames if record.note == REPEATED_HOUR]
+    infos = order_repeated_hour([record.info for record in doubtful], project.read_options)
+    settled = [
+        record_of(info, record.name, project.site)._replace(group=record.group)
+        for record, info in zip(doubtful, infos, strict=True)
+        if info.note != REPEATED_HOUR
+    ]
+    if settled:
+        project.records.put_frames(settled)
+        project.refresh()
+
+
+def _time_problems(records: list[FrameRecord]) -> list[str]:
+    """One sentence per kind of doubt, however many frames share it."""
+    noted = [record for record in records if record.note]
+    kinds = Counter(_kind_of(record) for record in noted)
+    firsts = {_kind_of(record): record for record in reversed(noted)}
+    return [
+        f"{firsts[kind].name}{f' and {count - 1} more' * (count > 1)}: {firsts[kind].note}"
+        for kind, count in kinds.items()
+    ]
+
+
+def _kind_of(record: FrameRecord) -> str:
+    return "".join(filter(str.isalpha, record.note or ""))

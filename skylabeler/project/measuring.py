@@ -1,0 +1,152 @@
+"""Frames become model inputs. Cell measurements are stored, so no frame is measured twice."""
+
+from bisect import bisect
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from skylabeler.camera.grid import CELL_COUNT
+from skylabeler.features.cells import FEATURE_VERSION, MEASURED, measure
+from skylabeler.features.table import COLUMNS, EARLIER_S, EARLIER_TOLERANCE_S, assemble
+from skylabeler.frames.frame import FrameError, FrameInfo, ReadOptions, Site
+from skylabeler.frames.reading import read_frame
+from skylabeler.jobs.batch import map_batch
+from skylabeler.models.protocol import Inputs
+from skylabeler.models.registry import ModelSpec
+from skylabeler.progress import Progress, quiet
+from skylabeler.project.core import Project
+from skylabeler.project.instruments import instrument_of
+from skylabeler.store.cameras import Camera
+from skylabeler.store.records import FrameRecord
+
+PIXELS_PER_ERRAND = 6_000_000  # enough to outweigh the cost of sending it to a worker
+MAX_FRAMES_PER_ERRAND = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Errand:
+    """A few frames of one camera: all that a worker, here or on a cluster, needs."""
+
+    infos: list[FrameInfo]
+    camera: Camera
+    site: Site | None
+    options: ReadOptions
+
+
+def run_errand(errand: Errand) -> dict[str, np.ndarray]:
+    """The measurements by frame id, without the frames that cannot be read."""
+    instrument = instrument_of(errand.camera, errand.site)
+    assert instrument is not None
+    measured = {}
+    for info in errand.infos:
+        try:
+            frame = read_frame(info.path, errand.options, info)
+        except FrameError:
+            continue
+        measured[info.id] = measure(frame, instrument)
+    return measured
+
+
+def measure_frames(
+    project: Project,
+    records: Sequence[FrameRecord],
+    *,
+    progress: Progress = quiet,
+    executor: Executor | None = None,
+) -> None:
+    """Measure those that still need it, saving as it goes."""
+    keys = measurement_keys(project, records)
+    stored = project.records.measurement_keys(list(keys))
+    waiting = [project.frame(each) for each, key in keys.items() if stored.get(each) != key]
+    errands = _errands(project, waiting)
+    done, total = 0, sum(len(errand.infos) for errand in errands)
+    with closing(map_batch(run_errand, errands, executor)) as results:
+        for errand, measured in results:
+            project.records.put_measurements((i, keys[i], measured[i]) for i in measured)
+            done += len(errand.infos)
+            progress("Measuring cells", done, total)
+
+
+def measurement_keys(project: Project, records: Sequence[FrameRecord]) -> dict[str, str]:
+    """For each frame with a calibration, all that its measurement depends on besides pixels."""
+    settings = project.settings
+    common = f"{FEATURE_VERSION} {settings.lat_deg} {settings.lon_deg} {settings.bayer}"
+    cameras = ((record, project.camera_for(record)) for record in records)
+    return {
+        record.id: f"{common} {camera.key} {record.timestamp}"
+        for record, camera in cameras
+        if camera and camera.calibration
+    }
+
+
+def earlier_frames(project: Project, records: Sequence[FrameRecord]) -> list[FrameRecord | None]:
+    """For each frame, the same camera's frame from about 30 minutes before."""
+    return [_earlier(project, record) for record in records]
+
+
+def cell_inputs(
+    project: Project, records: Sequence[FrameRecord], *, progress: Progress = quiet
+) -> Inputs:
+    """37 rows for each frame; NaN where it cannot be measured."""
+    earlier = earlier_frames(project, records)
+    measure_frames(project, [*records, *filter(None, earlier)], progress=progress)
+    return Inputs(assemble(_stacked(project, records), _stacked(project, earlier)), COLUMNS)
+
+
+def model_inputs(
+    project: Project,
+    records: Sequence[FrameRecord],
+    spec: ModelSpec,
+    task: str,
+    progress: Progress = quiet,
+) -> Inputs:
+    """A row for each cell of each frame or, for sky types, for each frame."""
+    if not spec.backbones:
+        return cell_inputs(project, records, progress=progress)
+    from skylabeler.project.embeddings import embeddings
+
+    values = embeddings(project, records, spec, task, progress)
+    return Inputs(values.reshape(-1, values.shape[-1]))
+
+
+def _errands(project: Project, records: list[FrameRecord]) -> list[Errand]:
+    paths, errands = project.paths_of(records), []
+    present = (record for record in records if record.id in paths)
+    for camera, run in groupby(present, project.camera_for):
+        assert camera is not None
+        infos = [replace(record.info, path=paths[record.id]) for record in run]
+        step = PIXELS_PER_ERRAND // (camera.width * camera.height)
+        step = min(max(step, 1), MAX_FRAMES_PER_ERRAND)
+        errands += [
+            Errand(infos[start : start + step], camera, project.site, project.read_options)
+            for start in range(0, len(infos), step)
+        ]
+    return errands
+
+
+def _earlier(project: Project, record: FrameRecord) -> FrameRecord | None:
+    if record.timestamp is None:
+        return None
+    wanted = record.timestamp - EARLIER_S
+    place = bisect(project.frames, wanted, key=lambda each: each.timestamp or np.inf)
+    neighbours = project.frames[max(place - 1, 0) : place + 1]
+    nearest = min(neighbours, key=lambda each: abs((each.timestamp or np.inf) - wanted))
+    near = abs((nearest.timestamp or np.inf) - wanted) <= EARLIER_TOLERANCE_S
+    return nearest if near and project.camera_for(nearest) is project.camera_for(record) else None
+
+
+def _stacked(project: Project, records: Sequence[FrameRecord | None]) -> np.ndarray:
+    """(frames, 37, features). A frame whose file is gone keeps its last measurement."""
+    calibrated = measurement_keys(project, [record for record in records if record])
+    stored = project.records.measurements(list(calibrated))
+    values = np.full((len(records), CELL_COUNT, len(MEASURED)), np.nan, np.float32)
+    for row, record in enumerate(records):
+        if record and record.id in stored:
+            key, measured = stored[record.id]
+            if key.startswith(f"{FEATURE_VERSION} "):
+                values[row] = measured
+    return values

@@ -1,0 +1,185 @@
+"""Casting, withdrawing and moving votes. Each gesture is on disk when its function returns."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from hashlib import sha256
+
+from skylabeler.camera.grid import CELL_COUNT
+from skylabeler.errors import SkyLabelerError
+from skylabeler.labels.classes import CELL_CLASSES
+from skylabeler.labels.votes import (
+    FLAG,
+    ORIGINS,
+    PAINTED,
+    RULING,
+    VOTE,
+    WHOLE_FRAME,
+    Answers,
+    Ballot,
+    Draft,
+    Vote,
+    clean_name,
+    name_key,
+)
+from skylabeler.project.core import Project
+from skylabeler.project.sources import keep_frames
+from skylabeler.store.ballots import Unstamped
+
+BALLOTS_PER_BACKUP = 200
+BACKUP_EVERY_S = 600
+
+
+@dataclass(frozen=True)
+class Gesture:
+    """What one step changed, and what would take it back."""
+
+    done: tuple[Unstamped, ...] = ()
+    undone: tuple[Unstamped, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.done)
+
+    @property
+    def frame_ids(self) -> list[str]:
+        return list(dict.fromkeys(ballot.frame_id for ballot in self.done))
+
+
+def cast(
+    project: Project, annotator: str, votes: Mapping[str, Answers], origin: str = PAINTED
+) -> Gesture:
+    """`votes` maps a frame's id to cells and their labels. None withdraws a vote."""
+    return perform(project, [Draft(each, annotator, VOTE, origin, votes[each]) for each in votes])
+
+
+def rule(project: Project, annotator: str, rulings: Mapping[str, Answers]) -> Gesture:
+    """Decide cells whatever their votes say. None withdraws a ruling."""
+    drafts = [Draft(each, annotator, RULING, PAINTED, rulings[each]) for each in rulings]
+    return perform(project, drafts)
+
+
+def flag(project: Project, annotator: str, frame_ids: Iterable[str], reason: str | None) -> Gesture:
+    """Take frames out of training and statistics; with no reason, put them back."""
+    answers = {WHOLE_FRAME: reason}
+    return perform(project, [Draft(each, annotator, FLAG, PAINTED, answers) for each in frame_ids])
+
+
+def reassign(
+    project: Project,
+    old: str,
+    new: str,
+    frame_ids: Iterable[str] | None = None,
+    since: datetime | None = None,
+) -> Gesture:
+    """Move votes cast under the wrong name. Where both names voted, the later vote stands."""
+    if name_key(old) == name_key(new):
+        return Gesture()
+    earliest = f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if since else ""
+    drafts = []
+    for frame_id in project.tallies if frame_ids is None else frame_ids:
+        theirs, mine = (project.tally(frame_id).standing(VOTE, name) for name in (old, new))
+        moving = {cell: vote for cell, vote in theirs.items() if vote.cast_utc >= earliest}
+        later = {
+            cell: vote._replace(annotator=new)
+            for cell, vote in moving.items()
+            if cell not in mine or vote.order >= mine[cell].order
+        }
+        drafts.append(Draft(frame_id, old, VOTE, PAINTED, dict.fromkeys(moving)))
+        drafts.extend(_recast(frame_id, VOTE, later))
+    return perform(project, drafts)
+
+
+def undo(project: Project, gesture: Gesture) -> None:
+    store(project, gesture.undone)
+
+
+def redo(project: Project, gesture: Gesture) -> None:
+    store(project, gesture.done)
+
+
+def is_blind(project: Project, frame_id: str) -> bool:
+    """Whether the frame is one of the seeded share that opens without suggestions, for everyone."""
+    digest = sha256(f"{project.settings.seed}:{frame_id}".encode()).digest()
+    return int.from_bytes(digest[:4]) < project.settings.blind_share * 2**32
+
+
+def perform(project: Project, drafts: Sequence[Draft]) -> Gesture:
+    """Store whatever the drafts change, as one gesture."""
+    for draft in drafts:
+        _check(project, draft)
+    changes = [change for draft in drafts if (change := changing(project, draft)).answers]
+    gesture = Gesture(
+        tuple(unstamped(project, change) for change in changes),
+        tuple(unstamped(project, each) for change in changes for each in _inverse(project, change)),
+    )
+    store(project, gesture.done)
+    return gesture
+
+
+def changing(project: Project, draft: Draft) -> Draft:
+    """The draft without the answers that already stand."""
+    tally = project.tally(draft.frame_id)
+    standing = {cell: v.label for cell, v in tally.standing(draft.kind, draft.annotator).items()}
+    unsure = tally.review.get(name_key(draft.annotator), set())
+    answers = {
+        int(cell): label
+        for cell, label in draft.answers.items()
+        if standing.get(cell) != label or cell in unsure
+    }
+    return replace(draft, answers=answers)
+
+
+def unstamped(project: Project, draft: Draft) -> Unstamped:
+    return Unstamped(
+        draft.frame_id,
+        project.frame(draft.frame_id).name,
+        clean_name(draft.annotator),
+        draft.kind,
+        draft.origin,
+        project.grid_of(draft.frame_id),
+        dict(draft.answers),
+    )
+
+
+def store(project: Project, new: Sequence[Unstamped], exchanged: Sequence[Ballot] = ()) -> None:
+    if not new and not exchanged:
+        return
+    project.ballot_box.add(new, exchanged)
+    project.refresh_votes()
+    voted = {ballot.frame_id for ballot in (*new, *exchanged) if ballot.kind != FLAG}
+    records = [project.frame(frame_id) for frame_id in voted if frame_id in project]
+    project.in_background(keep_frames, project.folder, project.records, records)
+    if project.revision - project.backed_up_revision >= BALLOTS_PER_BACKUP:
+        project.back_up()
+    else:
+        project.in_background(project.ballot_box.back_up, BACKUP_EVERY_S)
+
+
+def _inverse(project: Project, change: Draft) -> Iterator[Draft]:
+    standing = project.tally(change.frame_id).standing(change.kind, change.annotator)
+    if added := [cell for cell in change.answers if cell not in standing]:
+        yield replace(change, answers=dict.fromkeys(added))
+    replaced = {cell: standing[cell] for cell in change.answers if cell in standing}
+    yield from _recast(change.frame_id, change.kind, replaced)
+
+
+def _recast(frame_id: str, kind: str, votes: Mapping[int, Vote]) -> Iterator[Draft]:
+    """Drafts that say these votes again, each under its own name and origin."""
+    for source in {(vote.annotator, vote.origin) for vote in votes.values()}:
+        answers = {cell: v.label for cell, v in votes.items() if (v.annotator, v.origin) == source}
+        yield Draft(frame_id, source[0], kind, source[1], answers)
+
+
+def _check(project: Project, draft: Draft) -> None:
+    if not clean_name(draft.annotator):
+        raise SkyLabelerError("A vote needs the annotator's name.")
+    if draft.frame_id not in project:
+        raise SkyLabelerError(f"The project has no frame with the id '{draft.frame_id}'.")
+    if draft.origin not in ORIGINS:
+        raise SkyLabelerError(f"The origin must be one of {', '.join(ORIGINS)}.")
+    for cell, label in draft.answers.items():
+        if cell not in range(WHOLE_FRAME, CELL_COUNT):
+            raise SkyLabelerError(f"There is no cell {cell!r}; cells are 0 to {CELL_COUNT - 1}.")
+        classes = project.settings.sky_types if cell == WHOLE_FRAME else CELL_CLASSES
+        if draft.kind != FLAG and label is not None and label not in classes:
+            raise SkyLabelerError(f"'{label}' is not one of {', '.join(classes)}.")

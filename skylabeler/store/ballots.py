@@ -1,0 +1,87 @@
+"""The precious database: ballots and calibrations, which are added to and never changed."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from secrets import token_hex
+
+import msgspec
+
+from skylabeler.labels.votes import Ballot
+from skylabeler.store.cameras import Camera, decode_cameras, encode_cameras
+from skylabeler.store.database import Database
+
+_ORDER_EPOCH_S = 1_600_000_000  # keeps orders short enough for spreadsheets not to round them
+_ANSWERS = msgspec.json.Decoder(dict[int, str | None])
+
+
+@dataclass(frozen=True)
+class Unstamped:
+    """A ballot that gets its order, and an id unless it has one, when it is stored."""
+
+    frame_id: str
+    file: str
+    annotator: str
+    kind: str
+    origin: str
+    calibration: str
+    answers: dict[int, str | None]
+    id: str | None = None
+
+
+class BallotBox(Database):
+    FILE = "votes.sqlite"
+    PRAGMAS = ("journal_mode = DELETE", "synchronous = EXTRA", "fullfsync = ON")
+    BACKUPS_KEPT = 10
+    MIGRATIONS = (
+        (
+            """CREATE TABLE ballots (
+                revision INTEGER PRIMARY KEY, position INTEGER NOT NULL, id TEXT NOT NULL,
+                cast_utc TEXT NOT NULL, frame_id TEXT NOT NULL, file TEXT NOT NULL,
+                annotator TEXT NOT NULL, kind TEXT NOT NULL, origin TEXT NOT NULL,
+                calibration TEXT NOT NULL, answers TEXT NOT NULL)""",
+            "CREATE INDEX ballots_by_position ON ballots (position)",
+            "CREATE TABLE cameras (revision INTEGER PRIMARY KEY, cameras TEXT NOT NULL)",
+        ),
+    )
+
+    def since(self, revision: int) -> tuple[int, list[Ballot]]:
+        """The newest revision, and the ballots stored after the given one."""
+        rows = self.query("SELECT * FROM ballots WHERE revision > ? ORDER BY revision", revision)
+        ballots = [Ballot._make((*row[1:-1], _ANSWERS.decode(row[-1]))) for row in rows]
+        return (rows[-1][0] if rows else revision), ballots
+
+    def add(self, new: Sequence[Unstamped], exchanged: Iterable[Ballot] = ()) -> None:
+        """Store, in one synced transaction, others' ballots and then new ones that outrank all."""
+        insert = "INSERT INTO ballots VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        with self.transaction() as connection:
+            connection.executemany(insert, map(_row, exchanged))
+            (highest,) = connection.execute("SELECT max(position) FROM ballots").fetchone()
+            # The clock orders workstations that have not met; it can never reorder known ballots.
+            order = max((highest or 0) + 1, int(time.time()) - _ORDER_EPOCH_S)
+            connection.executemany(insert, (_row(_stamp(ballot, order)) for ballot in new))
+
+    def cameras_revision(self) -> int:
+        return int(self.query("SELECT max(revision) FROM cameras")[0][0] or 0)
+
+    def cameras(self) -> list[Camera]:
+        rows = self.query("SELECT cameras FROM cameras ORDER BY revision DESC LIMIT 1")
+        return decode_cameras(rows[0][0]) if rows else []
+
+    def set_cameras(self, cameras: list[Camera]) -> None:
+        with self.transaction() as connection:
+            connection.execute("INSERT INTO cameras VALUES (NULL, ?)", (encode_cameras(cameras),))
+
+
+def _stamp(ballot: Unstamped, order: int) -> Ballot:
+    stamp = {
+        "order": order,
+        "id": ballot.id or f"v{token_hex(8)}",
+        "cast_utc": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+    }
+    return Ballot(**vars(ballot) | stamp)
+
+
+def _row(ballot: Ballot) -> tuple[object, ...]:
+    return *ballot[:-1], msgspec.json.encode(ballot.answers).decode()

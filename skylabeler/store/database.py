@@ -1,0 +1,167 @@
+"""An SQLite file with a versioned schema, rolling backups and errors that users can act on."""
+
+import shutil
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+from skylabeler.errors import SkyLabelerError
+from skylabeler.store.files import replacing
+
+BUSY_TIMEOUT_S = 20
+BACKUPS = "backups"
+_STAMP = "%Y%m%d-%H%M%S-%f"
+
+
+class NewerFormat(SkyLabelerError):
+    def __str__(self) -> str:
+        return f"{self.args[0]} was saved by a newer SkyLabeler; upgrade to open it."
+
+
+class DamagedDatabase(SkyLabelerError):
+    """Its one argument is the database's path."""
+
+    @property
+    def path(self) -> Path:
+        return Path(self.args[0])
+
+    @property
+    def backup(self) -> Path | None:
+        """The newest backup that is sound."""
+        return next(filter(_is_sound, reversed(_backups(self.path))), None)
+
+    def __str__(self) -> str:
+        backup = self.backup
+        remedy = f"go back to {backup.name}" if backup else "start it afresh, as it has no backup"
+        return (
+            f"{self.path} is damaged or missing; "
+            f'`skylabeler recover "{self.path.parent}"` will set it aside and {remedy}.'
+        )
+
+
+def restore_backup(damage: DamagedDatabase) -> None:
+    """Set the damaged file aside, and put its backup, or an empty database, in its place."""
+    path, backup = damage.path, damage.backup
+    for suffix in ("-wal", "-shm", "-journal", ""):
+        part = path.with_name(path.name + suffix)
+        if part.exists():
+            part.replace(path.with_name(f"damaged-{datetime.now(UTC):{_STAMP}}-{part.name}"))
+    with replacing(path) as draft:
+        if backup:
+            shutil.copyfile(backup, draft)
+        else:
+            with closing(sqlite3.connect(draft)) as empty:
+                empty.execute("VACUUM")
+
+
+class Database:
+    """Safe to share between threads. Other processes open the same file themselves."""
+
+    FILE: ClassVar[str]
+    MIGRATIONS: ClassVar[Sequence[Sequence[str]]]  # the statements that lead to version 1, 2, ...
+    PRAGMAS: ClassVar[Sequence[str]]
+    BACKUPS_KEPT: ClassVar[int]
+
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        self.path = folder / self.FILE
+        self._lock = threading.RLock()
+        if not create and not (self.path.is_file() and self.path.stat().st_size):
+            raise DamagedDatabase(self.path)
+        with self._explaining_errors():
+            self._connection = self._connect()
+        try:
+            self._migrate()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def query(self, statement: str, *values: Any) -> list[Any]:
+        with self._lock, self._explaining_errors():
+            return self._connection.execute(statement, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """All that the block writes is stored, or none of it."""
+        with self._lock, self._explaining_errors(), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield self._connection
+
+    def verify(self) -> None:
+        if self.query("PRAGMA quick_check(1)") != [("ok",)]:
+            raise DamagedDatabase(self.path)
+
+    def back_up(self, every_s: float = 0) -> None:
+        """Copy the database, unless the last copy is younger than `every_s`."""
+        backups = _backups(self.path)
+        if backups and time.time() - backups[-1].stat().st_mtime < every_s:
+            return
+        target = self.path.parent / BACKUPS / f"{datetime.now(UTC):{_STAMP}}-{self.FILE}"
+        target.parent.mkdir(exist_ok=True)
+        with self._explaining_errors(), replacing(target) as draft, closing(self._connect()) as own:
+            own.execute("VACUUM INTO ?", (str(draft),))
+        for old in _backups(self.path)[: -self.BACKUPS_KEPT]:
+            old.unlink(missing_ok=True)
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self.path, BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
+        )
+        connection.execute("PRAGMA trusted_schema = OFF")
+        return connection
+
+    def _version(self) -> int:
+        return int(self.query("PRAGMA user_version")[0][0])
+
+    def _migrate(self) -> None:
+        version = self._version()
+        if version > len(self.MIGRATIONS):
+            raise NewerFormat(self.path)
+        for pragma in self.PRAGMAS:
+            self.query(f"PRAGMA {pragma}")
+        if version == len(self.MIGRATIONS):
+            return
+        if version:
+            self.back_up()
+        with self.transaction() as connection:
+            for statements in self.MIGRATIONS[self._version() :]:
+                for statement in statements:
+                    connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {len(self.MIGRATIONS)}")
+
+    @contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorname", "")
+            if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                raise DamagedDatabase(self.path) from error
+            if isinstance(error, sqlite3.OperationalError):
+                raise SkyLabelerError(
+                    f"{self.path} could not be used ({error}); "
+                    "check that its disk has room and that you may write there."
+                ) from error
+            raise
+
+
+def _backups(path: Path) -> list[Path]:
+    """Oldest first."""
+    return sorted((path.parent / BACKUPS).glob(f"[0-9]*-{path.name}"))
+
+
+def _is_sound(path: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(path)) as connection:
+            checked = connection.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+            return checked and path.stat().st_size > 0
+    except sqlite3.DatabaseError:
+        return False

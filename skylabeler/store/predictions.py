@@ -1,0 +1,33 @@
+"""A model's answer for one frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skylabeler.labels.classes import BLOCKED, UNKNOWN
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Prediction:
+    """One row per cell, or a single row for a sky type."""
+
+    frame_id: str
+    model: str
+    version: int  # 0 for a model that needs no fit
+    classes: tuple[str, ...]
+    probabilities: np.ndarray  # (rows, classes) float32; NaN where blocked or unknown
+    blocked: np.ndarray  # (rows,) bool
+
+    @property
+    def best(self) -> np.ndarray:
+        """The index of each row's likeliest class, or -1 where there is none."""
+        return np.where(np.isnan(self.probabilities[:, 0]), -1, self.probabilities.argmax(axis=1))
+
+    @property
+    def labels(self) -> list[str]:
+        names = (*self.classes, BLOCKED, UNKNOWN)
+        return [names[index] for index in np.where(self.blocked, -2, self.best).tolist()]
+
+    @property
+    def confidence(self) -> np.ndarray:
+        return self.probabilities.max(axis=1)

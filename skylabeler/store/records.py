@@ -1,0 +1,184 @@
+"""The second database: the frame index, measurements and latest predictions.
+
+It outlives the frames' files, and a long import here never holds up a vote.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from skylabeler.camera.grid import CELL_COUNT
+from skylabeler.frames.frame import FrameInfo
+from skylabeler.store.database import Database
+from skylabeler.store.predictions import Prediction
+
+
+class FrameRecord(NamedTuple):
+    id: str
+    name: str  # unique in the project: the `file` of every table
+    path: str
+    width: int
+    height: int
+    timestamp: float | None  # Unix time, as recorded
+    time_source: str | None
+    exposure_s: float | None
+    note: str | None
+    night: str
+    group: str | None = None  # pictures that must stay on one side of a split
+
+    @property
+    def time_utc(self) -> datetime | None:
+        return None if self.timestamp is None else datetime.fromtimestamp(self.timestamp, UTC)
+
+    @property
+    def info(self) -> FrameInfo:
+        return FrameInfo(
+            self.id,
+            Path(self.path),
+            self.width,
+            self.height,
+            self.time_utc,
+            self.time_source,
+            self.exposure_s,
+            note=self.note,
+        )
+
+
+@dataclass(frozen=True)
+class FileRecord:
+    """A file as it was when it was read: a frame, or the reason why not."""
+
+    path: str
+    stamp: str
+    frame_id: str | None = None
+    problem: str | None = None
+
+
+class Records(Database):
+    FILE = "records.sqlite"
+    PRAGMAS = ("journal_mode = WAL", "synchronous = NORMAL")
+    BACKUPS_KEPT = 1
+    MIGRATIONS = (
+        (
+            """CREATE TABLE frames (
+                revision INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,
+                name TEXT NOT NULL, path TEXT NOT NULL, width INTEGER NOT NULL,
+                height INTEGER NOT NULL, timestamp REAL, time_source TEXT, exposure_s REAL,
+                note TEXT, night TEXT NOT NULL, split_group TEXT)""",
+            """CREATE TABLE files (
+                path TEXT PRIMARY KEY, stamp TEXT NOT NULL, frame_id TEXT, problem TEXT)""",
+            """CREATE TABLE measurements (
+                frame_id TEXT PRIMARY KEY, key TEXT NOT NULL, float32s BLOB NOT NULL)""",
+            """CREATE TABLE predictions (
+                task TEXT NOT NULL, model TEXT NOT NULL, frame_id TEXT NOT NULL,
+                key TEXT NOT NULL, version INTEGER NOT NULL, classes TEXT NOT NULL,
+                float32s BLOB NOT NULL, blocked BLOB NOT NULL,
+                UNIQUE (task, frame_id, model))""",
+            "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        ),
+    )
+
+    def frames_since(self, revision: int) -> tuple[int, list[FrameRecord]]:
+        """The newest revision, and the frames added or changed after the given one."""
+        rows = self.query("SELECT * FROM frames WHERE revision > ? ORDER BY revision", revision)
+        return (rows[-1][0] if rows else revision), [FrameRecord._make(row[1:]) for row in rows]
+
+    def put_frames(self, frames: Iterable[FrameRecord], files: Iterable[FileRecord] = ()) -> None:
+        with self.transaction() as connection:
+            connection.executemany(f"REPLACE INTO frames VALUES (NULL{', ?' * 11})", frames)
+            rows = (tuple(vars(file).values()) for file in files)
+            connection.executemany("REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
+
+    def files(self, paths: Sequence[str]) -> dict[str, FileRecord]:
+        rows = self.query(f"SELECT * FROM files WHERE path IN {_LISTED}", json.dumps(paths))
+        return {row[0]: FileRecord(*row) for row in rows}
+
+    def frame_paths(self) -> list[tuple[str, str]]:
+        """Each path at which a frame has been seen, with the frame's id."""
+        return self.query("SELECT path, frame_id FROM files WHERE frame_id IS NOT NULL")
+
+    def unreadable_files(self) -> list[FileRecord]:
+        rows = self.query("SELECT * FROM files WHERE frame_id IS NULL ORDER BY path")
+        return [FileRecord(*row) for row in rows]
+
+    def measurement_keys(self, frame_ids: Sequence[str]) -> dict[str, str]:
+        """What each stored measurement was made with."""
+        statement = f"SELECT frame_id, key FROM measurements WHERE frame_id IN {_LISTED}"
+        return dict(self.query(statement, json.dumps(frame_ids)))
+
+    def measurements(self, frame_ids: Sequence[str]) -> dict[str, tuple[str, np.ndarray]]:
+        """The key and the (37, features) array of each frame that has them."""
+        statement = f"SELECT * FROM measurements WHERE frame_id IN {_LISTED}"
+        return {
+            frame_id: (key, _floats(content, CELL_COUNT))
+            for frame_id, key, content in self.query(statement, json.dumps(frame_ids))
+        }
+
+    def put_measurements(self, measured: Iterable[tuple[str, str, np.ndarray]]) -> None:
+        """Each item is a frame's id, the key and the array."""
+        rows = ((frame_id, key, _bytes(values)) for frame_id, key, values in measured)
+        with self.transaction() as connection:
+            connection.executemany("REPLACE INTO measurements VALUES (?, ?, ?)", rows)
+
+    def predictions(
+        self, task: str, model: str | None = None, frame_ids: Sequence[str] | None = None
+    ) -> list[tuple[str, Prediction]]:
+        """Stored predictions with their keys, oldest first."""
+        statement, values = "SELECT * FROM predictions WHERE task = ?", [task]
+        if model:
+            statement += " AND model = ?"
+            values.append(model)
+        if frame_ids is not None:
+            statement += f" AND frame_id IN {_LISTED}"
+            values.append(json.dumps(frame_ids))
+        return [_prediction(*row[1:]) for row in self.query(f"{statement} ORDER BY rowid", *values)]
+
+    def put_predictions(
+        self, task: str, predictions: Iterable[Prediction], keys: Mapping[str, str]
+    ) -> None:
+        rows = (
+            (
+                *(task, each.model, each.frame_id, keys[each.frame_id], each.version),
+                *(json.dumps(each.classes), _bytes(each.probabilities), each.blocked.tobytes()),
+            )
+            for each in predictions
+        )
+        with self.transaction() as connection:
+            connection.executemany(f"REPLACE INTO predictions VALUES (?{', ?' * 7})", rows)
+
+    def fact(self, name: str) -> str | None:
+        rows = self.query("SELECT value FROM facts WHERE name = ?", name)
+        return rows[0][0] if rows else None
+
+    def put_fact(self, name: str, value: str) -> None:
+        with self.transaction() as connection:
+            connection.execute("REPLACE INTO facts VALUES (?, ?)", (name, value))
+
+
+_LISTED = "(SELECT value FROM json_each(?))"
+
+
+def _bytes(values: np.ndarray) -> bytes:
+    return values.astype("<f4").tobytes()
+
+
+def _floats(content: bytes, rows: int) -> np.ndarray:
+    return np.frombuffer(content, "<f4").reshape(rows, -1)
+
+
+@cache
+def _classes(text: str) -> tuple[str, ...]:
+    return tuple(json.loads(text))
+
+
+def _prediction(
+    model: str, frame_id: str, key: str, version: int, classes: str, floats: bytes, blocked: bytes
+) -> tuple[str, Prediction]:
+    arrays = _floats(floats, len(blocked)), np.frombuffer(blocked, bool)
+    return key, Prediction(frame_id, model, version, _classes(classes), *arrays)

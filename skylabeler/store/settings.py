@@ -1,0 +1,68 @@
+"""A project's settings, as TOML that people can read and edit."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+import tomli_w
+from msgspec import Meta
+
+from skylabeler.errors import SkyLabelerError
+from skylabeler.labels.classes import DEFAULT_SKY_TYPES
+from skylabeler.store.database import NewerFormat
+from skylabeler.store.files import write_atomically
+from skylabeler.store.text import read_text
+
+SETTINGS_FILE = "skylabeler.toml"
+FORMAT = 1
+MAX_BYTES = 1_000_000
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    format: int = FORMAT
+    lat_deg: Annotated[float, Meta(ge=-90, le=90)] | None = None
+    lon_deg: Annotated[float, Meta(ge=-180, le=360)] | None = None
+    elevation_m: Annotated[float, Meta(ge=-500, le=9000)] = 0.0
+    timezone: str | None = None
+    time_from: str | None = None
+    time_pattern: str | None = None
+    bayer: str | None = None
+    sources: tuple[str, ...] = ()
+    task: Literal["cells", "sky-type"] = "cells"
+    sky_types: Annotated[tuple[str, ...], Meta(min_length=2)] = DEFAULT_SKY_TYPES
+    annotators: tuple[str, ...] = ()
+    blind_share: Annotated[float, Meta(ge=0, le=1)] = 0.1
+    seed: int = 0
+    simulated: bool = False
+    dark_sun_deg: Annotated[float, Meta(ge=-90, le=0)] = -18.0
+    inner_circle_deg: Literal[39, 52] = 39
+    frame_cap_min: Annotated[float, Meta(gt=0, le=1440)] = 30.0
+
+
+def read_settings(folder: Path) -> Settings:
+    path = folder / SETTINGS_FILE
+    try:
+        values = tomllib.loads(read_text(path, MAX_BYTES))
+    except tomllib.TOMLDecodeError as error:
+        raise SkyLabelerError(f"{path} is not valid TOML: {error}; correct that line.") from error
+    if isinstance(values.get("format"), int) and values["format"] > FORMAT:
+        raise NewerFormat(folder)
+    return checked_settings(values, str(path))
+
+
+def checked_settings(values: dict[str, Any], source: str = "The settings") -> Settings:
+    try:
+        settings = msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        problem = str(error).replace("`$.", "`").replace("Object contains", "there is an")
+        raise SkyLabelerError(f"{source} cannot be used: {problem}; correct it.") from error
+    if (settings.lat_deg is None) != (settings.lon_deg is None):
+        raise SkyLabelerError(f"{source} cannot be used: give both latitude and longitude.")
+    return settings
+
+
+def write_settings(folder: Path, settings: Settings) -> None:
+    values = msgspec.structs.asdict(settings)
+    text = tomli_w.dumps({name: value for name, value in values.items() if value is not None})
+    write_atomically(folder / SETTINGS_FILE, text.encode())

@@ -1,0 +1,95 @@
+"""CSV, read as spreadsheets save it and written so that they run none of it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+from skylabeler.errors import SkyLabelerError
+from skylabeler.store.files import replacing
+from skylabeler.store.text import read_text
+
+MAX_ROWS = 2_000_000
+MAX_BYTES = 500_000_000
+TITLE_LINES = 50
+_DELIMITERS = ",;\t|"
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+class BadRow(SkyLabelerError):
+    """Its arguments are the path, the line number and what is wrong."""
+
+    def __str__(self) -> str:
+        return "{}, line {}: {}. Nothing was imported.".format(*self.args)
+
+
+def write_table(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Pass numbers as numbers: text that starts like a formula gets a leading apostrophe."""
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(map(_as_text, header))
+    writer.writerows([_as_text(v) if isinstance(v, str) else v for v in row] for row in rows)
+
+
+@contextmanager
+def open_table(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """A file to write a table to, which appears whole or not at all."""
+    with replacing(path) as draft, draft.open("w", encoding=encoding, newline="") as stream:
+        yield stream
+
+
+def read_table(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row that is not empty, with its line number. Columns are named in lower case."""
+    text = read_text(path, MAX_BYTES)
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS + TITLE_LINES:
+        raise SkyLabelerError(f"{path} has more than {MAX_ROWS:,} rows; split it up.")
+    lines = io.StringIO(text, newline=None)
+    header_line, delimiter, header = _find_header(path, lines, required)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    try:
+        for fields in reader:
+            line, values = header_line + reader.line_num, [_as_typed(field) for field in fields]
+            if not any(values) or (values[0].startswith("#") and not any(values[1:])):
+                continue
+            if any(values[len(header) :]):
+                raise BadRow(path, line, "there are more values than columns")
+            if values[0].lower() != header[0] or _column_names(values) != header:
+                yield line, dict(zip(header, values + [""] * len(header), strict=False))
+    except csv.Error as error:
+        raise BadRow(path, header_line + reader.line_num, str(error)) from error
+
+
+def _find_header(
+    path: Path, lines: Iterator[str], required: Sequence[str]
+) -> tuple[int, str, list[str]]:
+    """The header is the first line that names the columns, and it shows the delimiter."""
+    for number, line in enumerate(islice(lines, TITLE_LINES), start=1):
+        for delimiter in _DELIMITERS:
+            header = _column_names(line.split(delimiter))
+            if not set(required) <= set(header):
+                continue
+            if twice := [name for name in required if header.count(name) > 1]:
+                raise BadRow(path, number, f"two columns are called '{twice[0]}'")
+            return number, delimiter, header
+    raise SkyLabelerError(
+        f"{path} has no header row; it must be CSV with the columns {','.join(required)}."
+    )
+
+
+def _column_names(fields: Iterable[str]) -> list[str]:
+    return ["_".join(field.strip().strip('"').lower().split()) for field in fields]
+
+
+@lru_cache(maxsize=4096)
+def _as_text(value: str) -> str:
+    return f"'{value}" if _FORMULA.match(value) else value
+
+
+@lru_cache(maxsize=4096)
+def _as_typed(field: str) -> str:
+    value = field.strip()
+    return value[1:] if value.startswith("'") and _FORMULA.match(value) else value

@@ -1,0 +1,144 @@
+"""The vote file: one row per cell and annotator."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from skylabeler.camera.grid import CELL_COUNT
+from skylabeler.labels import regrid
+from skylabeler.labels.classes import CELL_CLASSES
+from skylabeler.labels.tally import seat
+from skylabeler.labels.votes import (
+    FLAG,
+    IMPORTED,
+    KINDS,
+    ORIGINS,
+    VOTE,
+    WHOLE_FRAME,
+    Ballot,
+    clean_name,
+    name_key,
+)
+from skylabeler.store.tables import BadRow, read_table, write_table
+
+PLAIN_COLUMNS = ("file", "cell", "annotator", "label")
+COLUMNS = (
+    *PLAIN_COLUMNS,
+    "kind",
+    "frame_id",
+    "vote_id",
+    "order",
+    "origin",
+    "calibration",
+    "cast_utc",
+)
+MAX_ORDER = 10**11
+
+_WHOLE_NUMBER = re.compile(r"\+?(\d{1,15})([.,]0*)?")
+
+
+class VoteRow(NamedTuple):
+    line: int
+    file: str
+    cell: int
+    annotator: str
+    label: str | None
+    kind: str
+    frame_id: str
+    origin: str
+    calibration: str
+    ballot_id: str  # empty for a vote that is cast by importing it
+    order: int
+    cast_utc: str
+
+
+def write_votes(stream: TextIO, frames: Iterable[tuple[str, Sequence[Ballot]]]) -> None:
+    """For each frame's name and ballots, write the latest answers, withdrawn ones included."""
+    write_table(stream, COLUMNS, (row for name, cast in frames for row in _rows(name, cast)))
+
+
+def _rows(name: str, ballots: Sequence[Ballot]) -> Iterator[tuple[object, ...]]:
+    latest = {
+        (cell, seat(ballot), ballot.calibration): ballot
+        for ballot in sorted(ballots, key=lambda ballot: (ballot.order, ballot.id))
+        for cell in ballot.answers
+    }
+    for (cell, _, _), ballot in sorted(latest.items(), key=lambda item: item[0][:2]):
+        shown = "" if cell == WHOLE_FRAME else cell
+        yield (
+            *(name, shown, ballot.annotator, ballot.answers[cell], ballot.kind, ballot.frame_id),
+            *(f"{ballot.id}.{shown}".rstrip("."), ballot.order, ballot.origin),
+            *(ballot.calibration, ballot.cast_utc),
+        )
+
+
+def read_votes(path: Path, sky_types: Sequence[str]) -> Iterator[VoteRow]:
+    spellings = {name_key(name): name for name in sky_types}
+    for line, fields in read_table(path, PLAIN_COLUMNS):
+        try:
+            yield _parse(line, fields, spellings)
+        except ValueError as error:
+            raise BadRow(path, line, str(error)) from error
+
+
+def _parse(line: int, fields: Mapping[str, str], sky_types: Mapping[str, str]) -> VoteRow:
+    ballot_id = fields.get("vote_id", "").partition(".")[0].lower()
+    frame_id = fields.get("frame_id", "").lower()
+    exported = bool(ballot_id and frame_id)
+    for column in ("file", "annotator") if exported else ("file", "annotator", "label"):
+        if not fields[column]:
+            raise ValueError(f"the {column} is missing")
+    cell = _whole_number(fields, "cell", CELL_COUNT - 1) if fields["cell"] else WHOLE_FRAME
+    kind = _choice(fields.get("kind") or VOTE, "kind", KINDS)
+    return VoteRow(
+        line=line,
+        file=fields["file"],
+        cell=cell,
+        annotator=clean_name(fields["annotator"]),
+        label=_label(fields["label"], cell, kind, sky_types),
+        kind=kind,
+        frame_id=frame_id,
+        origin=_choice(fields.get("origin") or IMPORTED, "origin", ORIGINS)
+        if exported
+        else IMPORTED,
+        calibration=_calibration(fields.get("calibration", "")),
+        ballot_id=ballot_id if exported else "",
+        order=_whole_number(fields, "order", MAX_ORDER) if exported else 0,
+        cast_utc=fields.get("cast_utc", ""),
+    )
+
+
+def _label(text: str, cell: int, kind: str, sky_types: Mapping[str, str]) -> str | None:
+    if kind == FLAG and cell != WHOLE_FRAME:
+        raise ValueError("a flag is for a whole frame, so its cell must be empty")
+    if not text or kind == FLAG:
+        return text or None
+    if cell != WHOLE_FRAME:
+        return _choice(text, "label", CELL_CLASSES)
+    if name_key(text) not in sky_types:
+        raise ValueError(
+            f"the cell is empty, and '{text}' is not a sky type ({', '.join(sky_types.values())})"
+        )
+    return sky_types[name_key(text)]
+
+
+def _choice(text: str, column: str, choices: Sequence[str]) -> str:
+    if text.lower() not in choices:
+        raise ValueError(f"the {column} '{text}' is not one of {', '.join(choices)}")
+    return choices[choices.index(text.lower())]
+
+
+def _whole_number(fields: Mapping[str, str], column: str, highest: int) -> int:
+    text = fields.get(column, "")
+    match = _WHOLE_NUMBER.fullmatch(text)
+    if not match or int(match[1]) > highest:
+        raise ValueError(f"the {column} '{text}' is not a whole number from 0 to {highest}")
+    return int(match[1])
+
+
+def _calibration(text: str) -> str:
+    try:
+        return regrid.describe(regrid.parse(text.lower())) if text else ""
+    except ValueError:
+        raise ValueError(f"the calibration '{text}' has been altered; export again") from None
