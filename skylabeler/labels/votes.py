@@ -1,6 +1,7 @@
 """What annotators said. Ballots are only ever added; everything else is derived from them."""
 
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,7 +15,7 @@ BLIND, IMPORTED, PAINTED, ACCEPTED = ORIGINS = ("blind", "imported", "painted", 
 
 FLAG_REASONS = ("frost", "fog", "rain", "dome lights", "other")
 
-Answers = dict[int, str | None]  # cell to label; None withdraws the earlier answer
+Answers = Mapping[int, str | None]  # cell to label; None withdraws the earlier answer
 
 
 @dataclass(frozen=True, slots=True)

@@ -216,7 +216,8 @@ class _Surveyor:
         if not camera.mask_by_hand and not solved_now:
             mask = find_obstructions(self._reading(sample), camera.calibration, site)
             camera = replace(camera, packed_mask=pack_mask(mask))
-        learnt = site and learn_reference(self._reading(sample), camera.geometry, site)
+        geometry = camera.geometry
+        learnt = site and geometry and learn_reference(self._reading(sample), geometry, site)
         reference = learnt.to_dict() if learnt else camera.reference
         return replace(camera, reference=reference, learnt_from=max(len(records), 1))
 

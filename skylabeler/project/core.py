@@ -56,6 +56,7 @@ class Project:
         self.frames: list[FrameRecord] = []  # in time order, the undated last
         self.cameras: list[Camera] = []
         self.revision = 0
+        self._closed = False
         self._lock = threading.RLock()
         self._by_id: dict[str, FrameRecord] = {}
         self._nights: dict[str, list[FrameRecord]] | None = None
@@ -81,6 +82,9 @@ class Project:
         return cls(Path(folder).resolve())
 
     def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
         if self.revision != self.backed_up_revision or self._cameras_revision != self._opened_with:
             self.back_up()
         if self._frames_revision:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from skylabeler.labels.votes import IMPORTED, WHOLE_FRAME, Ballot, Draft, name_key
 from skylabeler.project.core import Project
@@ -26,9 +26,9 @@ def import_votes(project: Project, path: str | PathLike[str]) -> int:
             intake.take(row)
         except LookupError as error:
             raise BadRow(path, row.line, str(error)) from error
-    new, exchanged = intake.cast_now(), list(intake.exchanged.values())
+    new, exchanged = intake.cast_now(), intake.exchanged()
     store(project, new, exchanged)
-    return sum(len(ballot.answers) for ballot in (*new, *exchanged))
+    return sum(len(each.answers) for each in new) + sum(len(each.answers) for each in exchanged)
 
 
 def export_votes(project: Project, stream: TextIO) -> None:
@@ -56,10 +56,11 @@ class _Intake:
     """Sorts rows into ballots from another workstation and votes that are cast by the import."""
 
     def __init__(self, project: Project) -> None:
-        self.exchanged: dict[tuple[object, ...], Ballot] = {}
         self._project = project
         self._finder = FrameFinder(project.frames, project.records.frame_paths())
-        self._plain: dict[tuple[str, str, str], Draft] = {}
+        self._exported: dict[tuple[Any, ...], dict[int, str | None]] = defaultdict(dict)
+        self._plain: dict[tuple[str, str, str], dict[int, str | None]] = defaultdict(dict)
+        self._spellings: dict[str, str] = {}
         self._edited: list[Unstamped] = []
         self._known: dict[tuple[str, str], list[Ballot]] = defaultdict(list)
         for frame_id in project.voted_ids:
@@ -78,27 +79,30 @@ class _Intake:
         else:
             self._take_exported(row)
 
+    def exchanged(self) -> list[Ballot]:
+        return [Ballot._make((*header, answers)) for header, answers in self._exported.items()]
+
     def cast_now(self) -> list[Unstamped]:
-        # Others' ballots in the same file may change what stands, so then nothing is left out.
-        drafts = (d if self.exchanged else changing(self._project, d) for d in self._plain.values())
+        drafts = [
+            Draft(frame_id, annotator, kind, IMPORTED, answers)
+            for (frame_id, annotator, kind), answers in self._plain.items()
+        ]
+        if not self._exported:  # which could change what stands
+            drafts = [changing(self._project, draft) for draft in drafts]
         return [unstamped(self._project, each) for each in drafts if each.answers] + self._edited
 
     def _take_plain(self, row: VoteRow) -> None:
         known = row.frame_id in self._project
         frame_id = row.frame_id if known else self._finder.find(row.file).id
-        key = frame_id, row.kind, name_key(row.annotator)
-        if key not in self._plain:
-            self._plain[key] = Draft(frame_id, row.annotator, row.kind, row.origin, {})
-        self._plain[key].answers[row.cell] = row.label
+        annotator = self._spellings.setdefault(name_key(row.annotator), row.annotator)
+        self._plain[frame_id, annotator, row.kind][row.cell] = row.label
 
     def _take_exported(self, row: VoteRow) -> None:
         header = (
             *(row.order, row.ballot_id, row.cast_utc, row.frame_id, row.file),
             *(row.annotator, row.kind, row.origin, row.calibration),
         )
-        if header not in self.exchanged:
-            self.exchanged[header] = Ballot(*header, {})
-        self.exchanged[header].answers[row.cell] = row.label
+        self._exported[header][row.cell] = row.label
 
     def _take_edited(self, row: VoteRow) -> None:
         """A row changed since its export is a new vote, with an id that lets it count only once."""

@@ -146,7 +146,8 @@ def store(project: Project, new: Sequence[Unstamped], exchanged: Sequence[Ballot
         return
     project.ballot_box.add(new, exchanged)
     project.refresh_votes()
-    voted = {ballot.frame_id for ballot in (*new, *exchanged) if ballot.kind != FLAG}
+    stored: list[Unstamped | Ballot] = [*new, *exchanged]
+    voted = {ballot.frame_id for ballot in stored if ballot.kind != FLAG}
     records = [project.frame(frame_id) for frame_id in voted if frame_id in project]
     project.in_background(keep_frames, project.folder, project.records, records)
     if project.revision - project.backed_up_revision >= BALLOTS_PER_BACKUP:

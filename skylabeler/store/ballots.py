@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from secrets import token_hex
+from typing import Any
 
 import msgspec
 
@@ -75,7 +76,7 @@ class BallotBox(Database):
 
 
 def _stamp(ballot: Unstamped, order: int) -> Ballot:
-    stamp = {
+    stamp: dict[str, Any] = {
         "order": order,
         "id": ballot.id or f"v{token_hex(8)}",
         "cast_utc": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",

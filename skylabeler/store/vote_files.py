@@ -68,9 +68,13 @@ def _rows(name: str, ballots: Sequence[Ballot]) -> Iterator[tuple[object, ...]]:
         shown = "" if cell == WHOLE_FRAME else cell
         yield (
             *(name, shown, ballot.annotator, ballot.answers[cell], ballot.kind, ballot.frame_id),
-            *(f"{ballot.id}.{shown}".rstrip("."), ballot.order, ballot.origin),
+            *(_vote_id(ballot.id, cell), ballot.order, ballot.origin),
             *(ballot.calibration, ballot.cast_utc),
         )
+
+
+def _vote_id(ballot_id: str, cell: int) -> str:
+    return ballot_id if cell == WHOLE_FRAME else f"{ballot_id}.{cell}"
 
 
 def read_votes(path: Path, sky_types: Sequence[str]) -> Iterator[VoteRow]:
@@ -83,13 +87,14 @@ def read_votes(path: Path, sky_types: Sequence[str]) -> Iterator[VoteRow]:
 
 
 def _parse(line: int, fields: Mapping[str, str], sky_types: Mapping[str, str]) -> VoteRow:
-    ballot_id = fields.get("vote_id", "").partition(".")[0].lower()
-    frame_id = fields.get("frame_id", "").lower()
-    exported = bool(ballot_id and frame_id)
+    cell = _whole_number(fields, "cell", CELL_COUNT - 1) if fields["cell"] else WHOLE_FRAME
+    vote_id, frame_id = fields.get("vote_id", "").lower(), fields.get("frame_id", "").lower()
+    ballot_id = vote_id.partition(".")[0]
+    # An exported row that was copied to another cell is a new vote.
+    exported = bool(ballot_id and frame_id) and vote_id == _vote_id(ballot_id, cell)
     for column in ("file", "annotator") if exported else ("file", "annotator", "label"):
         if not fields[column]:
             raise ValueError(f"the {column} is missing")
-    cell = _whole_number(fields, "cell", CELL_COUNT - 1) if fields["cell"] else WHOLE_FRAME
     kind = _choice(fields.get("kind") or VOTE, "kind", KINDS)
     return VoteRow(
         line=line,

@@ -1,0 +1,95 @@
+import shutil
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from astropy.io import fits
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skylabeler import add_frames, calibrate, cast, create_project, locate, place_by_hand, predict
+from skylabeler.camera.geometry import mask_shape
+from skylabeler.project.epochs import Epochs
+from skylabeler.project.locating import set_mask
+from skylabeler.simulate.shots import Shot
+
+
+@given(st.lists(st.integers(1, 3000), min_size=1, max_size=3))
+def test_bisection_finds_the_very_frame_of_each_move(lengths):
+    owners = [f"camera {n}" for n in range(len(lengths))]
+    frames = [owner for owner, length in zip(owners, lengths, strict=True) for _ in range(length)]
+    looked = []
+    epochs = Epochs(len(frames), lambda frame: looked.append(frame) or frames[frame]).find()
+    assert epochs == [(frames.index(owner), owner) for owner in owners]
+    assert len(looked) < 40
+
+
+def test_a_lack_of_stars_never_ends_a_calibration():
+    frames = ["old"] * 5 + [None] * 6 + ["new"] * 5
+    assert Epochs(len(frames), frames.__getitem__).find() == [(0, "old"), (11, "new")]
+
+
+@pytest.fixture
+def bumped(sky, tmp_path):
+    """Clear frames of later nights, from the same camera moved 14 pixels to the right."""
+    first = sky.shots[1]
+    for day in (20, 21):
+        shot = Shot(first.time + timedelta(days=day + 9), camera=first.camera)
+        (tmp_path / "bumped").mkdir(exist_ok=True)
+        with fits.open(shot.write(tmp_path / "bumped"), mode="update") as file:
+            file[0].data = np.roll(file[0].data, 14, axis=1)
+    return tmp_path / "bumped"
+
+
+def zenith_x(project, record):
+    return project.camera_for(record).calibration.to_pixel(90, 0)[0]
+
+
+def test_a_bumped_camera_gets_a_new_calibration_from_that_date(project, bumped):
+    old = project.frames[-1]
+    cast(project, "Ana", {old.id: {5: "covered"}})
+    before = zenith_x(project, old)
+    new = add_frames(project, [bumped]).new
+    assert zenith_x(project, old) == before
+    assert [zenith_x(project, each) - before for each in new] == pytest.approx([14, 14], abs=0.5)
+    assert locate(project, 90, 0).x == pytest.approx(before + 14, abs=0.5)
+    assert project.tally(old.id).votes_of("Ana") == {5: "covered"}
+
+
+def test_frames_that_are_gone_keep_their_calibration_and_predictions(sky, bumped, tmp_path):
+    frames = shutil.copytree(sky.folder, tmp_path / "frames")
+    with create_project(tmp_path / "project", [frames, bumped]).project as project:
+        assert len(project.cameras) == 2
+        before = [each.labels for each in predict(project)]
+        old_x = zenith_x(project, project.frames[0])
+        shutil.rmtree(frames)
+        calibrate(project)
+        assert zenith_x(project, project.frames[0]) == old_x
+        assert [each.labels for each in predict(project)][:16] == before[:16]
+
+
+def test_a_brushed_mask_outlives_a_new_calibration(project):
+    record = project.frames[0]
+    mask = np.zeros(mask_shape(record.width, record.height), bool)
+    mask[: len(mask) // 2] = True
+    set_mask(project, record, mask)
+    calibrate(project)
+    assert (project.camera_for(record).mask == mask).all()
+    assert next(predict(project)).labels.count("blocked") > 10
+
+
+def test_votes_follow_the_sky_when_the_grid_is_turned_by_hand(project):
+    record = project.frames[0]
+    cast(project, "Ana", {record.id: {5: "covered"}})
+    lens = project.camera_for(record).calibration
+    place_by_hand(project, record, replace(lens, rotation_deg=lens.rotation_deg + 40))
+    assert list(project.tally(record.id).votes_of("Ana")) in ([4], [6])
+
+
+def test_frames_of_two_lenses_are_each_measured_with_their_own(data, tmp_path):
+    folders = [data / "mmt" / year for year in ("2011", "2019")]
+    site = {"lat_deg": 31.6888, "lon_deg": -110.8846}
+    with create_project(tmp_path / "both", folders, **site).project as project:
+        old, new = (project.camera_for(project.frames[n]).calibration for n in (0, -1))
+    assert abs(old.px_per_deg / new.px_per_deg - 1) > 0.02

@@ -1,0 +1,134 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from skylabeler import Project, SkyLabelerError, add_frames, cast, create_project, predict
+from skylabeler.project.indexing import set_reading, skipped_files
+from skylabeler.project.names import FrameFinder
+from skylabeler.project.recent import default_folder, project_for
+from skylabeler.project.samples import usable_labels
+
+
+def picture(path, seed):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.random.default_rng(seed).integers(0, 255, (40, 40), np.uint8)).save(path)
+    return path
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    """A project of three small dated pictures without a site."""
+    for hour in range(3):
+        picture(tmp_path / "site" / "frames" / f"sky_20240301_0{hour}0000.png", hour)
+    with create_project(
+        tmp_path / "site" / "project", [tmp_path / "site" / "frames"]
+    ).project as made:
+        yield made
+
+
+def frames_of(project):
+    return Path(project.settings.sources[0])
+
+
+def test_bad_files_are_listed_and_copies_count_once(pictures):
+    folder = frames_of(pictures)
+    (folder / "empty.fits").touch()
+    shutil.copy(pictures.frames[0].path, folder / "copy.png")
+    added = add_frames(pictures)
+    assert (added.new, len(pictures.frames)) == ([], 3)
+    assert [path.name for path, _ in added.skipped] == ["empty.fits"]
+    assert skipped_files(pictures) == added.skipped
+
+
+def test_a_renamed_archive_keeps_its_votes_and_times(pictures, tmp_path):
+    before = pictures.frames[0]
+    cast(pictures, "Ana", {before.id: {1: "clear"}})
+    moved = frames_of(pictures).rename(tmp_path / "moved")
+    (moved / before.name).rename(moved / "renamed.png")
+    add_frames(pictures, [moved])
+    after = pictures.frame(before.id)
+    assert (after.name, after.timestamp) == ("renamed.png", before.timestamp)
+    assert len(pictures.paths_of(pictures.frames)) == 3
+    assert pictures.tally(before.id).votes_of("Ana") == {1: "clear"}
+
+
+def test_a_project_moved_with_its_frames_finds_them(pictures, tmp_path):
+    pictures.close()
+    with Project.open((tmp_path / "site").rename(tmp_path / "elsewhere") / "project") as moved:
+        assert len(moved.paths_of(moved.frames)) == 3
+        assert frames_of(moved).is_dir()
+
+
+def test_a_voted_frame_outlives_its_file(pictures):
+    voted, unvoted = pictures.frames[:2]
+    pixels = pictures.read(voted).pixels
+    cast(pictures, "Ana", {voted.id: {1: "clear"}})
+    pictures.close()
+    shutil.rmtree(frames_of(pictures))
+    with Project.open(pictures.folder) as project:
+        assert (project.read(voted).pixels == pixels).all()
+        with pytest.raises(SkyLabelerError, match="is gone"):
+            project.read(unvoted)
+
+
+def test_an_overwritten_file_is_not_shown_as_the_old_frame(pictures):
+    old = pictures.frames[0]
+    picture(Path(old.path), seed=99)
+    assert pictures.path_of(old) is None
+    (new,) = add_frames(pictures).new
+    assert pictures.path_of(old) is None
+    assert pictures.path_of(new) == Path(old.path)
+    assert len({record.name for record in pictures.frames}) == 4
+
+
+def test_a_name_that_two_folders_share_must_be_spelled_out(pictures, tmp_path):
+    name = pictures.frames[0].name
+    (new,) = add_frames(pictures, [picture(tmp_path / "more" / name, seed=7).parent]).new
+    finder = FrameFinder(pictures.frames, [])
+    assert finder.find(f"more/{name}") == new
+    with pytest.raises(LookupError, match=f"frames/{name} or more/{name}"):
+        finder.find(name)
+
+
+def test_a_new_time_zone_moves_times_and_nights(pictures):
+    before = pictures.frames[0]
+    set_reading(pictures, timezone="UTC+14")
+    after = pictures.frame(before.id)
+    assert after.timestamp == before.timestamp - 14 * 3600
+    assert (before.night, after.night) == ("2024-02-29", "2024-02-28")
+
+
+def test_opening_the_frames_folder_again_finds_its_project(pictures, tmp_path):
+    assert project_for(frames_of(pictures)) == pictures.folder
+    assert project_for(tmp_path) is None
+    assert not default_folder(frames_of(pictures)).is_relative_to(tmp_path)
+
+
+def test_without_a_calibration_every_cell_is_unknown(pictures):
+    assert {label for each in predict(pictures) for label in each.labels} == {"unknown"}
+
+
+def test_nothing_is_created_where_there_are_no_frames(tmp_path):
+    with pytest.raises(SkyLabelerError, match="no FITS"):
+        create_project(tmp_path / "project", [tmp_path])
+    assert not (tmp_path / "project").exists()
+
+
+def test_class_folders_vote_and_groups_hold(tmp_path):
+    root = tmp_path / "set"
+    for seed, name in enumerate(["Cu/1.png", "Cu/2.png", "St/1.png", "St/3.png", "loose.png"]):
+        picture(root / name, seed)
+    shutil.copy(root / "St/3.png", root / "Cu/3.png")
+    (root / "groups.csv").write_text("Groups\nFile;Group\nCu\\1.png;a\nSt/1.png;A\n2.png;b\n")
+    with create_project(tmp_path / "project", [root], class_folders=True).project as project:
+        assert (project.settings.task, project.settings.sky_types) == ("sky-type", ("Cu", "St"))
+        labelled = usable_labels(project, "sky-type")
+        assert {record.name: (labels[-1], record.group) for record, labels in labelled} == {
+            "Cu/1.png": ("Cu", "a"),
+            "Cu/2.png": ("Cu", "b"),
+            "St/1.png": ("St", "a"),
+        }
+        assert len(project.frames) == 5
