@@ -57,6 +57,7 @@ def held_out(
     samples: Samples,
     folds: list[Fold] | None = None,
     progress: Progress = quiet,
+    on_fit: Callable[[Model], None] = lambda model: None,
 ) -> HeldOut:
     """Fit afresh for each fold, by default three by night, and answer for its test rows.
 
@@ -73,6 +74,7 @@ def held_out(
             model = make_model().fit(samples.take(fold.train), _at(progress, done, len(folds)))
             probabilities[test] = model.predict_proba(samples.inputs.take(test))
             tested[test] = True
+            on_fit(model)
         _at(progress, done + 1, len(folds))("", 0, 0)
     bare = replace(samples, inputs=Inputs(np.empty((len(samples), 0), np.float32)))
     return HeldOut(bare, probabilities).take(tested)

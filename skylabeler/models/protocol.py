@@ -48,6 +48,15 @@ class Samples:
         )
 
 
+@dataclass(frozen=True)
+class TreeCensus:
+    """The `census` of a fitted model that is made of trees."""
+
+    trees: int
+    depth: int
+    splits: dict[str, int]  # how often each of its features is split on
+
+
 class Model(Protocol):
     """Constructors only store their options; `fit` learns."""
 

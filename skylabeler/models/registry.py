@@ -1,6 +1,6 @@
 """The models by name. Each is imported on first use, so torch and xgboost cost no start-up."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 from typing import Any
 
@@ -30,8 +30,38 @@ class ModelSpec:
         return self.model_class(**self.options | options)
 
 
+DEFAULT_CNN = "dcnn"
+
 MODELS: dict[str, ModelSpec] = {
     "stars": ModelSpec("Star rule", "stars:StarRule"),
+    "xgboost": ModelSpec("PSO+XGBoost", "trees:AnchoredTrees"),
+    "xgboost-paper": ModelSpec("PSO+XGBoost, as published", "trees:PaperTrees"),
+    "svm": ModelSpec("SVM", "baselines:Baseline", {"method": "svm"}, stored=False),
+    "knn": ModelSpec("KNN", "baselines:Baseline", {"method": "knn"}, stored=False),
+    "rf": ModelSpec("Random forest", "baselines:Baseline", {"method": "rf"}, stored=False),
+    "lightgbm": ModelSpec("LightGBM", "baselines:Baseline", {"method": "lightgbm"}, stored=False),
+    "icnn": ModelSpec("Inception-v3", "heads:SoftmaxHead", {}, ("inception3",)),
+    "rcnn": ModelSpec("ResNet-50", "heads:SoftmaxHead", {}, ("resnet50",)),
+    "dcnn": ModelSpec("DINOv2 + kernel head", "heads:KernelHead", {}, ("dinov2",)),
+    "iwsrc": ModelSpec("Inception-v3 + WSRC", "wsrc:SparseCoder", {}, ("inception3",)),
+    "rwsrc": ModelSpec("ResNet-50 + WSRC", "wsrc:SparseCoder", {}, ("resnet50",)),
+    "riwsrc": ModelSpec(
+        "Both CNNs + WSRC", "wsrc:SparseCoder", {"project": True}, ("resnet50", "inception3")
+    ),
+    "dwsrc": ModelSpec("DINOv2 + WSRC", "wsrc:SparseCoder", {}, ("dinov2",)),
+}
+
+
+def _as_published(spec: ModelSpec, **options: Any) -> ModelSpec:
+    """On the network's own features, with nothing left out of the picture."""
+    options |= spec.options | {"standardise": False}
+    return replace(spec, title=f"{spec.title}, as published", options=options, robust=False)
+
+
+MODELS |= {f"{name}-paper": _as_published(MODELS[name], ridge=0.01) for name in ("icnn", "rcnn")}
+MODELS |= {
+    f"{name}-paper": _as_published(MODELS[name], penalty=0.01)
+    for name in ("iwsrc", "rwsrc", "riwsrc")
 }
 
 

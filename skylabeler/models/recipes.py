@@ -1,0 +1,28 @@
+"""The two kinds of PSO+XGBoost."""
+
+from skylabeler.features.table import COLUMNS, PAPER_COLUMNS
+from skylabeler.models.boosting import Recipe, Settings
+from skylabeler.models.questions import IS_COVERED, IS_MOON, WHICH_CLASS
+
+PAPER = Recipe(
+    PAPER_COLUMNS,
+    (WHICH_CLASS,),
+    anchored=False,
+    settings=Settings(learning_rate=0.16, max_depth=8, rounds=1200, l2=4.15),
+    lowest=Settings(learning_rate=0.02, max_depth=3, rounds=20, l2=0.5),
+    highest=Settings(learning_rate=0.4, max_depth=10, rounds=1500, l2=30),
+    bins=256,
+)
+
+_COLUMNS = tuple(name for name in COLUMNS if name not in ("star_camera", "condition"))
+
+ANCHORED = Recipe(
+    _COLUMNS,
+    (IS_MOON, IS_COVERED),
+    anchored=True,
+    settings=Settings(learning_rate=0.25, max_depth=4, rounds=40, l2=20),
+    lowest=Settings(learning_rate=0.05, max_depth=2, rounds=10, l2=1),
+    highest=Settings(learning_rate=0.5, max_depth=7, rounds=150, l2=100),
+    bins=64,
+    parameters={"colsample_bynode": 0.3, "min_child_weight": 0.1},
+)

@@ -1,0 +1,198 @@
+"""PSO+XGBoost: as the cell paper has it, and anchored on the star rule."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import msgspec
+import numpy as np
+import xgboost
+
+from skylabeler.errors import SkyLabelerError
+from skylabeler.labels.classes import CELL_CLASSES
+from skylabeler.models import recipes
+from skylabeler.models.answerable import answerable, starless
+from skylabeler.models.boosting import (
+    Lesson,
+    Recipe,
+    Settings,
+    Table,
+    contributions,
+    correction,
+    find_bins,
+)
+from skylabeler.models.protocol import Inputs, Samples, TreeCensus
+from skylabeler.models.questions import Question, corrected
+from skylabeler.models.stars import StarRule
+from skylabeler.models.swarm import SWARMS
+from skylabeler.models.trust import Trust, earn_trust
+from skylabeler.models.tuning import nights_to_tune_on, tune
+from skylabeler.progress import Progress, quiet
+from skylabeler.scoring.confidence import softmax
+
+_LEARNT = "learnt.json"
+_LEAST_BELIEF = 1e-4  # the first opinion rules nothing out, so labels can overturn it
+_IMAGINED_FRAMES = 0.1  # of each class, for the classes that no label has shown
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """A fit, but for its trees."""
+
+    columns: tuple[str, ...]
+    settings: Settings
+    trust: Trust = field(default_factory=Trust)
+    prior: tuple[float, ...] | None = None  # the first opinion where the rule has none
+    knows_starless: bool = False
+    questions: tuple[Question, ...] = ()
+
+
+class Trees:
+    """`tune` names a swarm. `settings` and `tuned_on` are the `options` of an earlier fit."""
+
+    recipe: ClassVar[Recipe]
+
+    def __init__(
+        self,
+        *,
+        settings: dict[str, Any] | None = None,
+        tuned_on: list[str] | None = None,
+        tune: str | None = None,
+    ) -> None:
+        self.settings = self._within_bounds(settings) if settings else self.recipe.settings
+        self.tuned_on = tuned_on or []
+        self.tune = tune
+        self.convergence: list[float] = []
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What a quick refit needs to keep the tuned settings."""
+        return (
+            {"settings": asdict(self.settings), "tuned_on": self.tuned_on} if self.tuned_on else {}
+        )
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self._learnt.columns
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {
+            "settings": asdict(self.settings),
+            "trust": self._learnt.trust.shares,
+            "temperature": self._learnt.trust.temperature,
+            "convergence": self.convergence,
+        }
+
+    @property
+    def census(self) -> TreeCensus:
+        scores = [booster.get_score(importance_type="weight") for booster in self._forest.values()]
+        splits = {
+            name: int(sum(score.get(f"f{number}", 0) for score in scores))
+            for number, name in enumerate(self._learnt.columns)
+        }
+        return TreeCensus(self.settings.rounds * len(scores), self.settings.max_depth, splits)
+
+    def fit(self, samples: Samples, progress: Progress = quiet) -> Self:
+        self._learnt = Learnt(self.recipe.columns, self.settings)
+        self._forest: dict[Question, xgboost.Booster] = {}
+        samples = samples.take(answerable(samples.inputs))
+        table, prior = self._table(samples)
+        if not len(table.labels):
+            return self
+        if self.tune:
+            self._tune(table, self.tune, progress)
+        bins = find_bins(table, self.recipe)
+        trust = earn_trust(table, self.recipe, self.settings, bins, progress)
+        self._forest = Lesson(table, self.recipe, bins).learn(self.settings, progress)
+        knows_starless = bool(starless(samples.inputs).any())
+        self._learnt = Learnt(
+            self.recipe.columns, self.settings, trust, prior, knows_starless, tuple(self._forest)
+        )
+        return self
+
+    def predict_proba(self, inputs: Inputs) -> np.ndarray:
+        anchor, ruled = self._first_opinion(inputs, self._learnt.prior)
+        known = np.isfinite(anchor[:, 0]) & (self._learnt.knows_starless | ~starless(inputs))
+        if known.any():
+            values = inputs.select(self._learnt.columns)[known]
+            added = {q: correction(booster, values) for q, booster in self._forest.items()}
+            logits = corrected(anchor[known], self._learnt.trust.weigh(added, ruled[known]))
+            anchor[known] = softmax(logits, self._learnt.trust.temperature)
+        return np.where(known[:, None], anchor, np.nan)
+
+    def contributions(self, inputs: Inputs, winner: str, rival: str) -> dict[str, float]:
+        """For one row, the log-odds that each feature adds for one class against another."""
+        values = inputs.select(self._learnt.columns)
+        ruled = self._first_opinion(inputs, self._learnt.prior)[1]
+        total = np.zeros(len(self._learnt.columns))
+        for question, booster in self._forest.items():
+            ours, theirs = (question.side_of(name) for name in (winner, rival))
+            if min(ours, theirs) >= 0:
+                parts = contributions(booster, values)[0, :, :-1]
+                total += (parts[ours] - parts[theirs]) * self._learnt.trust.share(question, ruled)
+        return dict(zip(self._learnt.columns, total.tolist(), strict=True))
+
+    def save(self, folder: Path) -> None:
+        (folder / _LEARNT).write_bytes(msgspec.json.encode(self._learnt))
+        for number, booster in enumerate(self._forest.values()):
+            (folder / f"trees-{number}.ubj").write_bytes(booster.save_raw())
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        model = cls()
+        model._learnt = msgspec.json.decode((folder / _LEARNT).read_bytes(), type=Learnt)
+        model.settings = model._learnt.settings
+        model._forest = {
+            question: xgboost.Booster(
+                {"nthread": 1}, model_file=bytearray((folder / f"trees-{number}.ubj").read_bytes())
+            )
+            for number, question in enumerate(model._learnt.questions)
+        }
+        return model
+
+    def _first_opinion(
+        self, inputs: Inputs, prior: tuple[float, ...] | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """(rows, classes) probabilities, NaN for unknown; and the rows where they are the rule's."""
+        opinion = np.where(answerable(inputs)[:, None], prior or [np.nan] * 3, np.nan)
+        ruled = self.recipe.anchored & answerable(inputs) & ~starless(inputs)
+        if ruled.any():
+            opinion[ruled] = StarRule().predict_proba(inputs)[ruled].clip(_LEAST_BELIEF)
+        return opinion / opinion.sum(axis=1, keepdims=True), ruled
+
+    def _table(self, samples: Samples) -> tuple[Table, tuple[float, ...]]:
+        _, firsts, frames = np.unique(samples.frame_ids, return_index=True, return_inverse=True)
+        shares = np.bincount(samples.labels, minlength=len(CELL_CLASSES)) / max(len(samples), 1)
+        prior = tuple((shares * len(firsts) + _IMAGINED_FRAMES).tolist())
+        anchor, ruled = self._first_opinion(samples.inputs, prior)
+        table = Table(
+            samples.inputs.select(self.recipe.columns),
+            anchor,
+            ruled,
+            samples.labels,
+            samples.groups,
+            firsts[frames],
+        )
+        return table.take(np.isfinite(anchor[:, 0])), prior
+
+    def _tune(self, table: Table, swarm: str, progress: Progress) -> None:
+        if swarm not in SWARMS:
+            raise SkyLabelerError(f"There is no swarm '{swarm}'; choose {' or '.join(SWARMS)}.")
+        self.tuned_on = nights_to_tune_on(table.nights, self.tuned_on)
+        seen = table.take(np.isin(table.nights, self.tuned_on))
+        tuned = tune(seen, self.recipe, self.settings, SWARMS[swarm], progress)
+        self.settings, self.convergence = tuned.settings, tuned.convergence
+
+    def _within_bounds(self, settings: dict[str, Any]) -> Settings:
+        """Settings come from a project's files, which may be another version's or person's."""
+        low, high = asdict(self.recipe.lowest), asdict(self.recipe.highest)
+        return Settings(**{name: min(max(settings[name], low[name]), high[name]) for name in low})
+
+
+class AnchoredTrees(Trees):
+    recipe = recipes.ANCHORED
+
+
+class PaperTrees(Trees):
+    recipe = recipes.PAPER

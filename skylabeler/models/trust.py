@@ -1,0 +1,87 @@
+"""How far to follow the trees, and how sure to be, by how they fare on nights held out."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import xgboost
+
+from skylabeler.models.boosting import Lesson, Recipe, Settings, Table, correction
+from skylabeler.models.questions import Corrections, Question, corrected
+from skylabeler.progress import Progress
+from skylabeler.scoring.confidence import fit_temperature
+from skylabeler.scoring.splits import Fold
+
+_SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)  # the least lets first labels nudge the probabilities
+_CAUTION = 1.2  # standard errors; above 1, so that a gain must show on more than one night
+_ROWS_TO_TEST = 3000
+_ROWS_PER_FRAME = 4  # a frame's cells are worth about this many independent rows
+_DOUBTED_SPELLS = 3
+
+
+@dataclass(frozen=True)
+class Trust:
+    shares: dict[str, float] = field(default_factory=dict)  # of each question's correction
+    temperature: float = 1.0
+
+    def share(self, question: Question, ruled: np.ndarray) -> np.ndarray:
+        """Where the rule has no opinion, the trees count in full."""
+        return np.where(ruled, self.shares.get(question.name, 0), 1)
+
+    def weigh(self, corrections: Corrections, ruled: np.ndarray) -> Corrections:
+        return {q: logits * self.share(q, ruled)[:, None] for q, logits in corrections.items()}
+
+
+def earn_trust(
+    table: Table,
+    recipe: Recipe,
+    settings: Settings,
+    bins: xgboost.QuantileDMatrix,
+    progress: Progress,
+) -> Trust:
+    """Grow trees on part of the table, and see what they do to the rest."""
+    folds = table.folds(_ROWS_TO_TEST)
+    if not folds:
+        return Trust({question.name: _SHARES[0] for question in recipe.questions})
+    tested = table.take(np.concatenate([fold.test for fold in folds]))
+    parts = [_tried(table, fold, recipe, settings, bins, progress) for fold in folds]
+    corrections = {q: np.concatenate([part[q] for part in parts]) for q in recipe.questions}
+    trust = Trust({q.name: _share(tested, q, logits) for q, logits in corrections.items()})
+    logits = corrected(tested.anchor, trust.weigh(corrections, tested.ruled))
+    return replace(trust, temperature=_temperature(tested, logits))
+
+
+def _tried(
+    table: Table,
+    fold: Fold,
+    recipe: Recipe,
+    settings: Settings,
+    bins: xgboost.QuantileDMatrix,
+    progress: Progress,
+) -> Corrections:
+    forest = Lesson(table.take(fold.train), recipe, bins).learn(settings, progress)
+    values = table.values[fold.test]
+    nothing = {q: np.zeros((len(values), len(q.sides))) for q in recipe.questions}
+    return nothing | {question: correction(booster, values) for question, booster in forest.items()}
+
+
+def _share(tested: Table, question: Question, logits: np.ndarray) -> float:
+    """The share that most surely mends more than it breaks. One good night proves nothing."""
+    sides = question.side_of_class[tested.labels]
+    margins = question.margins(tested.anchor)
+    spells = np.unique(tested.spells, return_inverse=True)[1]
+    before = margins.argmax(axis=1) == sides
+
+    def sure_gain(share: float) -> float:
+        after = (margins + share * logits).argmax(axis=1) == sides
+        gains = np.bincount(spells, tested.ruled * (after.astype(int) - before))
+        return gains.sum() - _CAUTION * np.linalg.norm(gains)
+
+    best = max(_SHARES, key=sure_gain)
+    return best if sure_gain(best) > 0 else _SHARES[0]
+
+
+def _temperature(tested: Table, logits: np.ndarray) -> float:
+    """Few nights move it only part of the way from 1."""
+    frames, spells = len(np.unique(tested.frames)), len(np.unique(tested.spells))
+    best = fit_temperature(logits, tested.labels, evidence=_ROWS_PER_FRAME * frames)
+    return best ** (spells / (spells + _DOUBTED_SPELLS))
