@@ -9,7 +9,7 @@ from skylabeler.camera.geometry import Geometry
 from skylabeler.camera.grid import CELL_COUNT, CENTRE_ALT_DEG, CENTRE_AZ_DEG, cell_of
 from skylabeler.features import mesh
 from skylabeler.features.columns import BODIES, MEASURED, PIXEL, Condition
-from skylabeler.features.exposure import NEAR_FULL, Exposure
+from skylabeler.features.exposure import NEAR_FULL, DatedExposure
 from skylabeler.features.layout import Layout, layout_of
 from skylabeler.features.paper import pixel_features
 from skylabeler.features.photometry import measure_stars
@@ -19,7 +19,7 @@ from skylabeler.sky.ephemeris import unit_vectors
 
 __all__ = ["FEATURE_VERSION", "MEASURED", "Condition", "Instrument", "condition_of", "measure"]
 
-FEATURE_VERSION = 1
+FEATURE_VERSION = 2
 DAYLIGHT_SUN_DEG = -6.0
 
 
@@ -47,7 +47,7 @@ def measure(frame: Frame, instrument: Instrument) -> np.ndarray:
         if time is None or site is None:
             columns["condition"] = Condition.NO_TIME if time is None else Condition.NO_SITE
         else:
-            columns |= _sky(Exposure(frame, layout, image, site, time), instrument.reference)
+            columns |= _sky(DatedExposure(frame, layout, image, site, time), instrument.reference)
     measured = np.full((CELL_COUNT, len(MEASURED)), np.nan, np.float32)
     for name, values in columns.items():
         measured[:, MEASURED.index(name)] = values
@@ -69,7 +69,7 @@ def _defect(frame: Frame, image: np.ndarray, layout: Layout) -> Condition | None
     return None
 
 
-def _sky(exposure: Exposure, reference: Reference | None) -> dict[str, ArrayLike]:
+def _sky(exposure: DatedExposure, reference: Reference | None) -> dict[str, ArrayLike]:
     sun, moon = exposure.sun, exposure.moon
     cosine = unit_vectors(CENTRE_ALT_DEG, CENTRE_AZ_DEG) @ unit_vectors(moon.alt_deg, moon.az_deg)
     columns: dict[str, ArrayLike] = {
@@ -83,7 +83,7 @@ def _sky(exposure: Exposure, reference: Reference | None) -> dict[str, ArrayLike
     if reference is None:
         return columns | {"condition": Condition.NO_REFERENCE}
     found = measure_stars(exposure)
-    model = reference.relative_flux(found.stars)
+    model = reference.signal(found.stars)
     if reference.zero_point_per_s and exposure.frame.info.exposure_s:
         model = model * reference.zero_point_per_s * exposure.frame.info.exposure_s
     else:

@@ -1,4 +1,4 @@
-"""A frame as the star and sky measurements see it: linear light, with Sun and Moon beside it."""
+"""A frame as the star and sky measurements see it: linear light on the mesh."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,8 +9,9 @@ import numpy as np
 from skylabeler.features import mesh
 from skylabeler.features.layout import Layout
 from skylabeler.frames.frame import Frame, Site
-from skylabeler.sky.ephemeris import Body, moon, sun
+from skylabeler.sky.ephemeris import Body, moon, sun, unit_vectors
 
+DAYLIGHT_SUN_DEG = -6.0
 GAMMA = 2.2
 NEAR_FULL = 0.95  # sensors and codecs flatten out just below the top of the range
 
@@ -20,16 +21,6 @@ class Exposure:
     frame: Frame
     layout: Layout
     image: np.ndarray  # the working image
-    site: Site
-    time: datetime
-
-    @cached_property
-    def sun(self) -> Body:
-        return sun(self.site, self.time)
-
-    @cached_property
-    def moon(self) -> Body:
-        return moon(self.site, self.time)
 
     @cached_property
     def ceiling(self) -> float:
@@ -65,3 +56,27 @@ class Exposure:
         rows, columns = (length // 4 for length in coarse.shape)
         blocks = coarse[: 4 * rows, : 4 * columns].reshape(rows, 4, columns, 4).mean(axis=(1, 3))
         return float(self.light(np.nanpercentile(blocks, 1)))
+
+
+@dataclass(frozen=True, eq=False)
+class DatedExposure(Exposure):
+    site: Site
+    time: datetime
+
+    @cached_property
+    def sun(self) -> Body:
+        return sun(self.site, self.time)
+
+    @cached_property
+    def moon(self) -> Body:
+        return moon(self.site, self.time)
+
+    @cached_property
+    def moon_distance_deg(self) -> np.ndarray:
+        """(SIDE, SIDE)"""
+        cosine = mesh.RAYS @ unit_vectors(self.moon.alt_deg, self.moon.az_deg)
+        return np.degrees(np.arccos(cosine.clip(-1, 1)))
+
+    @property
+    def is_night(self) -> bool:
+        return self.sun.alt_deg <= DAYLIGHT_SUN_DEG

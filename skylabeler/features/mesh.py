@@ -28,7 +28,26 @@ ALT_DEG = 90 - 2 * np.degrees(np.arcsin(np.radians(np.hypot(_NORTH, _EAST) * SPA
 AZ_DEG = np.degrees(np.arctan2(_EAST, _NORTH)) % 360
 RAYS = unit_vectors(ALT_DEG, AZ_DEG)
 CELLS = cell_of(ALT_DEG, AZ_DEG)
-_IN_GRID = CELLS != OUTSIDE
+IN_GRID = CELLS != OUTSIDE
+
+
+def _members() -> np.ndarray:
+    """(37, most nodes in a cell) flat indices, padded with the first index past the mesh."""
+    members = np.full((CELL_COUNT, np.bincount(CELLS[IN_GRID]).max()), SIDE * SIDE)
+    for cell, row in enumerate(members):
+        nodes = np.flatnonzero(cell == CELLS)
+        row[: len(nodes)] = nodes
+    return members
+
+
+def _gentle_shapes() -> np.ndarray:
+    north, east = _NORTH / _HALF, _EAST / _HALF
+    shapes = np.ones_like(north), north**2 + east**2, north, east, 2 * north * east, north**2 - east**2
+    return np.stack(shapes, axis=-1)
+
+
+_MEMBERS = _members()
+GENTLE_SHAPES = _gentle_shapes()  # (SIDE, SIDE, 6): a level, a bowl, two slopes and two saddles
 
 
 def node_of(alt_deg: ArrayLike, az_deg: ArrayLike) -> np.ndarray:
@@ -57,13 +76,29 @@ def smooth(values: np.ndarray, weights: np.ndarray, sigma_deg: float) -> np.ndar
 
 
 def cell_sums(values: np.ndarray) -> np.ndarray:
-    return np.bincount(CELLS[_IN_GRID], values[_IN_GRID], CELL_COUNT)
+    return np.bincount(CELLS[IN_GRID], values[IN_GRID], CELL_COUNT)
 
 
 def cell_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(37,) NaN for a cell without weight."""
     total = cell_sums(weights)
     return cell_sums(np.where(weights > 0, values * weights, 0)) / np.where(total, total, np.nan)
+
+
+def cell_quantiles(values: np.ndarray, quantile: float) -> np.ndarray:
+    """(37,) of each cell's finite values; NaN for a cell with only a few."""
+    ordered = np.sort(np.append(values, np.nan)[_MEMBERS], axis=1)
+    count = np.isfinite(ordered).sum(axis=1)
+    picked = ordered[np.arange(CELL_COUNT), (quantile * count).astype(int)]
+    return np.where(count >= 12, picked, np.nan)
+
+
+def fit_surface(
+    terms: np.ndarray, values: np.ndarray, weights: np.ndarray, spreads: np.ndarray
+) -> np.ndarray:
+    """Least squares for (points, terms), each coefficient held near 0 by its usual spread."""
+    weighted = terms.T * weights
+    return np.linalg.solve(weighted @ terms + np.diag(spreads**-2.0), weighted @ values)
 
 
 @cache

@@ -1,12 +1,13 @@
 """Forced photometry: the light at each catalogue star's place, whether or not it shows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from skylabeler.features import mesh
-from skylabeler.features.exposure import Exposure
+from skylabeler.features.exposure import DatedExposure, Exposure
 from skylabeler.sky.stars import Stars, visible_stars
 
 FAINTEST_MAG = 6.5
@@ -31,8 +32,12 @@ class Photometry:
     total: np.ndarray  # the plain sum, which is noisier but comparable with the sky's light
     saturated: np.ndarray
 
+    @cached_property
+    def nodes(self) -> np.ndarray:
+        return mesh.node_of(self.stars.alt_deg, self.stars.az_deg)
 
-def measure_stars(exposure: Exposure) -> Photometry:
+
+def measure_stars(exposure: DatedExposure) -> Photometry:
     layout = exposure.layout
     stars = visible_stars(exposure.site, exposure.time, FAINTEST_MAG, mesh.LOWEST_ALT_DEG)
     x, y = layout.geometry.calibration.to_pixel(stars.alt_deg, stars.az_deg)

@@ -1,4 +1,4 @@
-"""How this camera records stars under a clear sky."""
+"""How this camera records stars and sky when the night is clear."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -7,21 +7,37 @@ from typing import Any, Self
 import numpy as np
 
 from skylabeler.camera.geometry import Geometry
-from skylabeler.features.exposure import Exposure
+from skylabeler.features import clear_sky, mesh
+from skylabeler.features.exposure import DatedExposure
 from skylabeler.features.layout import layout_of
 from skylabeler.features.photometry import MAD_TO_SIGMA, Photometry, measure_stars
 from skylabeler.frames.frame import Frame, Site
+from skylabeler.sky.ephemeris import unit_vectors
 from skylabeler.sky.stars import Stars
+
+FEWEST_STARS = 40
+POOLED_FRAMES = 5
+PLATEAU = 0.75  # parts of the sky within this factor of its clearest are equally clear
+CLEAR_SHARE = 0.6  # a frame is taken for clear when this much of its sky is
+
+# What lenses and sensors usually do, and how far they stray from it, in the order of `_terms`.
+_USUAL_RESPONSE = np.array([-0.4, 0, 0, 0, 0, 0])
+_RESPONSE_SPREAD = np.array([0.05, 0.05, 0.015, 0.015, 0.1, 0.1])
+_STEEPEST_FALL = -0.9  # vignetting and air leave 40% at the grid's edge; any more is cloud
 
 
 @dataclass(frozen=True)
 class Reference:
-    response: tuple[float, ...]
-    scatter: float
-    zero_point_per_s: float | None
+    response: tuple[float, ...]  # the logarithm of a star's signal, per term of `_terms`
+    scatter: float  # of bright stars about that response, relative
+    zero_point_per_s: float | None  # None where exposures are unknown or do not set the signal
+    sky_per_pixel: float  # a pixel's light under one star of magnitude zero per square degree
+    night_glow: float  # the moonless zenith, in stars of magnitude zero per square degree
+    provisional: bool  # learnt from gaps in cloud; learn it again when there are more frames
 
-    def relative_flux(self, stars: Stars) -> np.ndarray:
-        return 10 ** (-0.4 * stars.mag) * np.exp(_terms(stars) @ self.response)
+    def signal(self, stars: Stars) -> np.ndarray:
+        """What each star gives under a clear sky, at a zero point of 1."""
+        return _signal(stars, np.array(self.response))
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -32,29 +48,131 @@ class Reference:
 
 
 def learn_reference(frames: Iterable[Frame], geometry: Geometry, site: Site) -> Reference | None:
-    layout, fits = layout_of(geometry), []
-    for frame in frames:
-        if frame.info.mid_time is None:
-            continue
-        image = layout.working_image(frame.pixels)
-        found = measure_stars(Exposure(frame, layout, image, site, frame.info.mid_time))
-        if len(found.flux) > 100 and np.mean(found.flux[:100] > 4 * found.noise[:100]) > 0.6:
-            fits.append((*_fit(found), frame.info.exposure_s))
-    if not fits:
+    """From the clearest of the frames; None if none of them shows a starry sky."""
+    layout = layout_of(geometry)
+    exposures = (
+        DatedExposure(frame, layout, layout.working_image(frame.pixels), site, frame.info.mid_time)
+        for frame in frames
+        if frame.info.mid_time
+    )
+    starry = [sky for exposure in exposures if exposure.is_night and (sky := _study(exposure))]
+    if not starry:
         return None
-    scatter, coefficients, exposure_s = min(fits, key=lambda fit: fit[0])
-    zero_point = float(np.exp(coefficients[0]) / exposure_s) if exposure_s else None
-    return Reference(tuple(coefficients[1:].tolist()), scatter, zero_point)
+    clear = [sky for sky in starry if sky.clear_share > CLEAR_SHARE]
+    best = sorted(clear or starry, key=lambda sky: -sky.stars_seen)[:POOLED_FRAMES]
+    best = [sky for sky in best if sky.stars_seen > 0.6 * best[0].stars_seen]
+    return Reference(
+        response=tuple(np.median([sky.response for sky in best], axis=0).tolist()),
+        scatter=float(np.median([sky.scatter for sky in best])),
+        zero_point_per_s=_steady([sky.zero_point_per_s for sky in best]),
+        sky_per_pixel=float(np.median([sky.sky_per_pixel for sky in best])),
+        night_glow=float(np.median([sky.night_glow for sky in best])),
+        provisional=not clear,
+    )
+
+
+def clearest_part(found: Photometry, signal: np.ndarray, scatter: float) -> tuple[float, np.ndarray]:
+    """The zero point where the stars shine best, and the (SIDE, SIDE) nodes where they do."""
+    usable = ~found.saturated
+    zero_points, errors = found.flux / signal, found.noise / signal
+    rough = max(np.quantile(zero_points[usable][:100], 0.8), errors[usable][:10].min())
+    weights = usable / (errors**2 + (max(scatter, 0.15) * rough) ** 2)
+    held = np.clip(zero_points, -3 * errors, 1.6 * rough + 3 * errors)
+    total, weight = (mesh.deposit(found.nodes, part) for part in (weights * held, weights))
+    support = mesh.spread(weight, 6) + 1e-30
+    local = mesh.spread(total, 6) / support
+    top = np.quantile((local - support**-0.5).take(found.nodes), 0.9)
+    plateau = local + support**-0.5 >= PLATEAU * top
+    core = local + 2 * support**-0.5 >= top
+    return float(total[core].sum() / weight[core].sum()), plateau
+
+
+def darkest_sky(exposure: DatedExposure, expected: np.ndarray) -> float:
+    """The sky's light over the (SIDE, SIDE) expectation, where no lit cloud adds to it."""
+    return float(np.nanquantile((exposure.sky / expected)[mesh.ALT_DEG > 30], 0.1))
+
+
+@dataclass(frozen=True, eq=False)
+class _StarrySky:
+    stars_seen: int
+    clear_share: float
+    response: np.ndarray
+    scatter: float
+    zero_point_per_s: float | None
+    sky_per_pixel: float
+    night_glow: float
+
+
+def _study(exposure: DatedExposure) -> _StarrySky | None:
+    found = measure_stars(exposure)
+    seen = (found.flux > 5 * found.noise) & ~found.saturated
+    if seen.sum() < FEWEST_STARS + 5 * np.sum(found.flux < -5 * found.noise):  # those are chance
+        return None
+    response, scatter = _USUAL_RESPONSE, _scatter(found, seen, _USUAL_RESPONSE)
+    for _ in range(3):
+        zero_point, plateau = clearest_part(found, _signal(found.stars, response), scatter)
+        response = _fit(found, plateau.take(found.nodes), zero_point, response, scatter)
+        scatter = _scatter(found, seen, response)
+    zero_point, plateau = clearest_part(found, _signal(found.stars, response), scatter)
+    whole_star = float(np.median(found.total[seen][:60] / found.flux[seen][:60]))
+    sky_per_pixel = max(whole_star, 1) / exposure.layout.px_per_deg**2
+    exposure_s = exposure.frame.info.exposure_s
+    return _StarrySky(
+        stars_seen=int(seen.sum()),
+        clear_share=float(plateau[exposure.layout.open_nodes].mean()),
+        response=response,
+        scatter=scatter,
+        zero_point_per_s=zero_point / exposure_s if exposure_s else None,
+        sky_per_pixel=sky_per_pixel,
+        night_glow=_night_glow(exposure, zero_point * sky_per_pixel),
+    )
 
 
 def _terms(stars: Stars) -> np.ndarray:
+    """Falloff with zenith angle, a tilt across the field, colour, and a bent tone curve."""
     slant = ((90 - stars.alt_deg) / 65) ** 2
-    return np.c_[slant, slant**2, np.nan_to_num(stars.colour_bv - 0.6), stars.mag - 4.5]
+    sideways = unit_vectors(stars.alt_deg, stars.az_deg)[:, :2]
+    colour = np.nan_to_num(stars.colour_bv - 0.6)
+    return np.c_[slant, slant * (slant - 1), sideways, colour, np.maximum(stars.mag, 2) - 4.5]
 
 
-def _fit(found: Photometry) -> tuple[float, np.ndarray]:
-    good = (found.flux > 4 * found.noise) & ~found.saturated
-    terms = np.c_[np.ones(good.sum()), _terms(found.stars[good])]
-    zero_points = np.log(found.flux[good] * 10 ** (0.4 * found.stars.mag[good]))
-    coefficients = np.linalg.lstsq(terms, zero_points)[0]
-    return MAD_TO_SIGMA * float(np.median(np.abs(zero_points - terms @ coefficients))), coefficients
+def _signal(stars: Stars, response: np.ndarray) -> np.ndarray:
+    return 10 ** (-0.4 * stars.mag) * np.exp(_terms(stars) @ response)
+
+
+def _fit(
+    found: Photometry, clear: np.ndarray, zero_point: float, response: np.ndarray, scatter: float
+) -> np.ndarray:
+    """A robust Gauss-Newton step in flux, so that undetected stars count and bias nothing."""
+    expected = zero_point * _signal(found.stars, response)
+    miss, variance = found.flux / expected - 1, scatter**2 + (found.noise / expected) ** 2
+    weights = (clear & ~found.saturated) / (variance + miss**2 / 4)
+    terms = np.c_[np.ones(len(miss)), _terms(found.stars)]
+    stiffness = np.r_[1, _RESPONSE_SPREAD**-2]
+    pull = (terms.T * weights) @ miss + stiffness * np.r_[0, _USUAL_RESPONSE - response]
+    response = response + np.linalg.solve((terms.T * weights) @ terms + np.diag(stiffness), pull)[1:]
+    return np.r_[max(response[0], _STEEPEST_FALL), response[1:]]
+
+
+def _scatter(found: Photometry, seen: np.ndarray, response: np.ndarray) -> float:
+    """Between each bright star and its nearest, since neighbours share their cloud."""
+    bright = np.flatnonzero(seen)[: max(seen.sum() // 3, FEWEST_STARS)]
+    stars = found.stars[bright]
+    levels = np.log(found.flux[bright] / _signal(stars, response))
+    rays = unit_vectors(stars.alt_deg, stars.az_deg)
+    nearest = np.argmax(rays @ rays.T - np.eye(len(rays)), axis=1)
+    return MAD_TO_SIGMA * float(np.median(np.abs(levels - levels[nearest]))) / 2**0.5
+
+
+def _night_glow(exposure: DatedExposure, unit: float) -> float:
+    passing = clear_sky.moonlight(exposure) + clear_sky.twilight(exposure)
+    own = (exposure.sky / unit - passing) / clear_sky.night_glow(1)
+    return max(float(np.nanquantile(own[mesh.ALT_DEG > 30], 0.1)), clear_sky.DARKEST / 2)
+
+
+def _steady(rates: list[float | None]) -> float | None:
+    """The usual rate, unless the gain or an automatic stretch changes it from frame to frame."""
+    known = [rate for rate in rates if rate]
+    if not known or max(known) > 2 * min(known):
+        return None
+    return float(np.median(known))

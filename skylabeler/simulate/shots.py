@@ -20,7 +20,7 @@ from skylabeler.sky.stars import visible_stars
 CLOUD_DEPTH = 0.2  # cloud counts from where it takes about a fifth of the starlight
 CLOUD_SHARE = 0.1  # and once it lies over this much of a cell
 GLARE_RATIO = 4.0  # the sky is washed out where the Moon makes it this much brighter than usual
-GLARE_SHARE = 0.25
+GLARE_SHARE = 0.5
 
 LONGEST_EXPOSURE_S = 60.0
 BRIGHTEST_SKY = 1500.0  # counts; the exposure is halved until the clear sky stays below them
