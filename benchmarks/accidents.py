@@ -14,7 +14,6 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
 import skylabeler as sl
@@ -109,7 +108,7 @@ def fill_disk(template, disk, room_bytes):
     folder, ballast = shutil.copytree(template, disk / "project"), disk / "ballast"
     ballast.write_bytes(bytes(max(shutil.disk_usage(disk).free - room_bytes, 0)))
     acknowledged, refusals = {}, 0
-    with suppress(sl.SkyLabelerError), sl.Project.open(folder) as project:
+    with sl.Project.open(folder) as project:
         for step in range(60):
             name = f"step {step}"
             try:

@@ -71,7 +71,7 @@ class Project:
             self.records = Records(folder)
             opened.callback(self.records.close)
             self.ballot_box.verify()
-            follow_move(folder, self.records)
+            _attempt(follow_move, folder, self.records)
             self.refresh()
             self._close_databases = opened.pop_all().close
         self.backed_up_revision = self.revision
@@ -112,14 +112,7 @@ class Project:
 
     def in_background(self, chore: Callable[..., object], *args: object) -> None:
         """Do housekeeping without delaying a vote. `close` waits for it."""
-
-        def attempt() -> None:
-            try:
-                chore(*args)
-            except (OSError, SkyLabelerError) as error:
-                log.warning("%s", error)
-
-        self._chores.submit(attempt)
+        self._chores.submit(_attempt, chore, *args)
 
     def back_up(self) -> None:
         self.backed_up_revision = self.revision
@@ -272,6 +265,14 @@ class Project:
 
 
 _NO_VOTES = Tally()
+
+
+def _attempt(chore: Callable[..., object], *args: object) -> None:
+    """Housekeeping that fails, as on a full disk, must not stop the work."""
+    try:
+        chore(*args)
+    except (OSError, SkyLabelerError) as error:
+        log.warning("%s", error)
 
 
 def _time_order(record: FrameRecord) -> tuple[bool, float, str]:

@@ -1,11 +1,13 @@
 """Frames become model inputs. Cell measurements are stored, so no frame is measured twice."""
 
+import time
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +27,7 @@ from skylabeler.store.records import FrameRecord
 
 PIXELS_PER_ERRAND = 6_000_000  # enough to outweigh the cost of sending it to a worker
 MAX_FRAMES_PER_ERRAND = 16
+SAVE_EVERY_S = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +67,9 @@ def measure_frames(
     waiting = [project.frame(each) for each, key in keys.items() if stored.get(each) != key]
     errands = _errands(project, waiting)
     done, total = 0, sum(len(errand.infos) for errand in errands)
-    with closing(map_batch(run_errand, errands, executor)) as results:
+    with closing(map_batch(run_errand, errands, executor)) as results, _saver(project) as save:
         for errand, measured in results:
-            project.records.put_measurements((i, keys[i], measured[i]) for i in measured)
+            save([(each, keys[each], values) for each, values in measured.items()])
             done += len(errand.infos)
             progress("Measuring cells", done, total)
 
@@ -111,6 +114,27 @@ def model_inputs(
 
     values = embeddings(project, records, spec, task, progress)
     return Inputs(values.reshape(-1, values.shape[-1]))
+
+
+@contextmanager
+def _saver(project: Project) -> Iterator[Callable[[list[Any]], None]]:
+    """Gathers measurements, since a transaction for every few frames would slow the batch."""
+    unsaved: list[Any] = []
+    due = time.monotonic() + SAVE_EVERY_S
+
+    def save(measured: list[Any]) -> None:
+        nonlocal due
+        unsaved.extend(measured)
+        if time.monotonic() >= due:
+            project.records.put_measurements(unsaved)
+            unsaved.clear()
+            due = time.monotonic() + SAVE_EVERY_S
+
+    try:
+        yield save
+    finally:
+        if unsaved:
+            project.records.put_measurements(unsaved)
 
 
 def _errands(project: Project, records: list[FrameRecord]) -> list[Errand]:

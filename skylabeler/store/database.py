@@ -47,7 +47,7 @@ class DamagedDatabase(SkyLabelerError):
 def restore_backup(damage: DamagedDatabase) -> None:
     """Set the damaged file aside, and put its backup, or an empty database, in its place."""
     path, backup = damage.path, damage.backup
-    for suffix in ("-wal", "-shm", "-journal", ""):
+    for suffix in ("-journal", ""):
         part = path.with_name(path.name + suffix)
         if part.exists():
             part.replace(path.with_name(f"damaged-{datetime.now(UTC):{_STAMP}}-{part.name}"))

@@ -62,7 +62,8 @@ class FileRecord:
 
 class Records(Database):
     FILE = "records.sqlite"
-    PRAGMAS = ("journal_mode = WAL", "synchronous = NORMAL")
+    # A write-ahead log would keep it from opening on a full disk or a network share.
+    PRAGMAS = ("journal_mode = DELETE", "synchronous = NORMAL")
     BACKUPS_KEPT = 1
     MIGRATIONS = (
         (
@@ -102,6 +103,15 @@ class Records(Database):
     def frame_paths(self) -> list[tuple[str, str]]:
         """Each path at which a frame has been seen, with the frame's id."""
         return self.query("SELECT path, frame_id FROM files WHERE frame_id IS NOT NULL")
+
+    def last_file(self) -> FileRecord | None:
+        """The frame's file that was indexed last."""
+        rows = self.query("SELECT * FROM files WHERE frame_id NOTNULL ORDER BY rowid DESC LIMIT 1")
+        return FileRecord(*rows[0]) if rows else None
+
+    def predicted_ids(self, task: str) -> list[str]:
+        rows = self.query("SELECT DISTINCT frame_id FROM predictions WHERE task = ?", task)
+        return [frame_id for (frame_id,) in rows]
 
     def unreadable_files(self) -> list[FileRecord]:
         rows = self.query("SELECT * FROM files WHERE frame_id IS NULL ORDER BY path")

@@ -38,6 +38,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     dark_sun_deg: Annotated[float, Meta(ge=-90, le=0)] = -18.0
     inner_circle_deg: Literal[39, 52] = 39
     frame_cap_min: Annotated[float, Meta(gt=0, le=1440)] = 30.0
+    stale_after_min: Annotated[float, Meta(gt=0, le=1440)] = 10.0
 
 
 def read_settings(folder: Path) -> Settings:

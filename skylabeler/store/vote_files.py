@@ -1,7 +1,7 @@
 """The vote file: one row per cell and annotator."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -34,8 +34,6 @@ COLUMNS = (
     "cast_utc",
 )
 MAX_ORDER = 10**11
-
-_WHOLE_NUMBER = re.compile(r"\+?(\d{1,15})([.,]0*)?")
 
 
 class VoteRow(NamedTuple):
@@ -136,10 +134,10 @@ def _choice(text: str, column: str, choices: Sequence[str]) -> str:
 
 def _whole_number(fields: Mapping[str, str], column: str, highest: int) -> int:
     text = fields.get(column, "")
-    match = _WHOLE_NUMBER.fullmatch(text)
-    if not match or int(match[1]) > highest:
-        raise ValueError(f"the {column} '{text}' is not a whole number from 0 to {highest}")
-    return int(match[1])
+    with suppress(ValueError):
+        if (number := float(text.replace(",", "."))).is_integer() and 0 <= number <= highest:
+            return int(number)
+    raise ValueError(f"the {column} '{text}' is not a whole number from 0 to {highest}")
 
 
 def _calibration(text: str) -> str:

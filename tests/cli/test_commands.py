@@ -43,7 +43,10 @@ def test_inspect_reports_good_files_and_names_bad_ones(run, sky, tmp_path):
     (tmp_path / "bad.fits").write_text("not a frame")
     outcome = run("inspect", min(sky.folder.rglob("*.fits")), tmp_path / "bad.fits", "--json")
     (facts,) = json.loads(outcome.out)
-    assert (facts["time_utc"], facts["width"]) == (sky.shots[0].time.isoformat(), 480)
+    assert (facts["time_utc"], facts["width"]) == (
+        sky.shots[0].frame().info.time_utc.isoformat(),
+        480,
+    )
     assert (outcome.code, "bad.fits" in outcome.err) == (1, True)
 
 

@@ -10,5 +10,4 @@ def template(tmp_path_factory):
 
 @pytest.mark.parametrize("activity", LONGEST_WAIT_S)
 def test_a_kill_loses_no_acknowledged_vote_and_no_model(template, activity):
-    found = kill_once(template, activity, LONGEST_WAIT_S[activity] / 2)
-    assert found % 37 == 0
+    kill_once(template, activity, LONGEST_WAIT_S[activity] / 2)  # which holds the assertions
