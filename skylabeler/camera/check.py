@@ -15,7 +15,7 @@ from skylabeler.frames.frame import Frame, Site
 from skylabeler.sky.ephemeris import to_altaz, to_radec
 from skylabeler.sky.stars import visible_stars
 
-MOVED_DEG = 0.6  # more than a clock that names only the minute can explain
+MOVED_DEG = 0.8  # more than a clock that is three minutes off can explain
 
 
 class Fit(Enum):
@@ -41,7 +41,7 @@ def match_stars(frame: Frame, calibration: Calibration, site: Site) -> StarMatch
 
 def check_sources(sources: Sources, calibration: Calibration, site: Site) -> Fit:
     field = Field(sources, site)
-    if field.proves(calibration) and _median_error_deg(field, calibration) < MOVED_DEG / 3:
+    if field.proves(calibration) and _median_error_deg(field, calibration) < MOVED_DEG / 4:
         return Fit.FITS
     own = refine(calibration, [field], [*ROUGH, *FINE])
     if not field.proves(own):

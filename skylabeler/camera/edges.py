@@ -5,41 +5,58 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-_NOISE_SIGMAS = 5.0
-_FAINTEST_STEP = 0.05  # of the sky's brightness, in many pictures
-_FAINTEST_LONE_STEP = 0.12  # in one or two, where cloud has not been averaged away
+_ABOVE_NOISE = 3.5
+_FAINTEST_STEP = 0.04  # of the sky's brightness, in many pictures
+_FAINTEST_LONE_STEP = 0.08  # in one or two, where cloud has not been averaged away
 _STEP_PER_SLOPE = 4.0  # a sharp step is this many times its slope after the blurs below
-_GLARE = 4.0  # times the sky's brightness
+_FINE_PX, _BROAD_PX = 1.0, 3.0
+_SHORTEST_PX = 10
 
 
 def lasting_edges(pictures: Sequence[np.ndarray], sky: np.ndarray) -> np.ndarray:
-    """Where most pictures have a sharp step in the same direction. `sky` is mostly open sky."""
-    slopes = [_sharp_slopes(picture, sky) for picture in pictures]
-    # An even count gets an abstention, so that of two pictures both must agree.
-    slopes += [np.zeros_like(slopes[0])] * (len(slopes) % 2 == 0)
-    steps = _STEP_PER_SLOPE * np.hypot(*np.median(slopes, axis=0))
+    """Thin lines where the pictures have a sharp step in common. `sky` is mostly open sky."""
+    lights = np.array([_starless_light(picture, sky) for picture in pictures])
+    slopes = _slopes(lights, _FINE_PX)
+    common = np.median(slopes, axis=0)
+    steepness = np.hypot(*common)
+    along = (slopes * common).sum(axis=1) / np.maximum(steepness, 1e-12)
+    needed = min(len(pictures), max(4, len(pictures) // 2 + 1))  # all of a few, most of many
+    shared = np.sort(along, axis=0)[-needed]
     faintest = _FAINTEST_STEP if len(pictures) > 2 else _FAINTEST_LONE_STEP
-    limit = max(faintest, _NOISE_SIGMAS / 1.18 * float(np.median(steps[sky])))
-    # A faint stretch of an outline counts where it continues a strong one.
-    parts, _ = ndimage.label(steps > 0.6 * limit, np.ones((3, 3)))
-    return np.isin(parts, parts[steps > limit])
+    limit = max(faintest / _STEP_PER_SLOPE, _ABOVE_NOISE * float(np.median(np.abs(shared[sky]))))
+    # A ramp, as of glare or vignetting, is as steep when blurred further; a step is not.
+    sharpness = steepness - np.hypot(*np.median(_slopes(lights, _BROAD_PX), axis=0))
+    faint = _crests(common) & (shared > limit / 2) & (sharpness > 0.1 * steepness)
+    return _long_lines(faint, (shared > limit) & (sharpness > limit / 2))
 
 
 def lettering(pictures: Sequence[np.ndarray], sky: np.ndarray) -> np.ndarray:
     """Boxes around rows of thin bright strokes."""
-    light = np.median([_relative(picture, sky) for picture in pictures], axis=0)
-    relief = ndimage.white_tophat(light, 5)
-    strokes = relief > max(0.3 * (light.max() - 1), 8 * float(np.median(relief[sky])), 0.1)
+    lights = [relative(picture, sky) for picture in pictures]
+    relief = np.quantile([ndimage.white_tophat(light, 5) for light in lights], 0.25, axis=0)
+    strokes = relief > max(0.3 * relief.max(), 8 * float(np.median(relief[sky])), 0.2)
     words, _ = ndimage.label(ndimage.binary_closing(strokes, np.ones((1, 5))))
-    text = np.zeros(light.shape, bool)
+    text = np.zeros(sky.shape, bool)
     for box in ndimage.find_objects(words):
-        height, width = strokes[box].shape
-        if height >= 3 and width >= max(12, 2 * height) and strokes[box].mean() > 0.25:
-            text[box] = True
+        text[box] |= _is_word(strokes[box])
     return ndimage.binary_dilation(text, np.ones((5, 9)))
 
 
-def _relative(picture: np.ndarray, sky: np.ndarray) -> np.ndarray:
+def _is_word(strokes: np.ndarray) -> bool:
+    height, width = strokes.shape
+    crossings = np.diff(strokes, axis=1).sum() / height
+    return height >= 3 and width >= max(12, 2 * height) and strokes.mean() > 0.3 and crossings > 4
+
+
+def _crests(slopes: np.ndarray) -> np.ndarray:
+    """Where the slope is steepest along its own direction."""
+    size = np.hypot(*slopes)
+    here, along = np.indices(size.shape), slopes / np.maximum(size, 1e-12)
+    beside = [ndimage.map_coordinates(size, here + side * along, order=1) for side in (-1, 1)]
+    return size >= np.maximum(*beside)
+
+
+def relative(picture: np.ndarray, sky: np.ndarray) -> np.ndarray:
     """0 for the darkest part and for no data, 1 for the typical sky."""
     known = np.isfinite(picture)
     if not (known & sky).any():
@@ -50,11 +67,20 @@ def _relative(picture: np.ndarray, sky: np.ndarray) -> np.ndarray:
     return np.where(known, picture - dark, 0) / (level or 1)
 
 
-def _sharp_slopes(picture: np.ndarray, sky: np.ndarray) -> np.ndarray:
-    """(2, rows, columns) change of brightness relative to itself, less its broad trend."""
-    starless = ndimage.grey_opening(ndimage.uniform_filter(_relative(picture, sky), 2), 5)
-    light = ndimage.gaussian_filter(np.log(np.maximum(starless, 0) + 0.5) * 1.5, 1)
-    fine = np.array(np.gradient(light))
-    broad = ndimage.uniform_filter(fine, (1, 13, 13))
-    sharp = np.hypot(*fine) > 1.6 * np.hypot(*broad)
-    return np.where(sharp & (starless < _GLARE), fine, fine - broad)
+def _long_lines(crests: np.ndarray, strong: np.ndarray) -> np.ndarray:
+    """A faint stretch of an outline counts where it continues a strong one."""
+    lines, _ = ndimage.label(ndimage.binary_dilation(crests), np.ones((3, 3)))
+    strong_lengths = np.bincount(lines[crests & strong], minlength=lines.max() + 1)
+    return crests & (strong_lengths >= _SHORTEST_PX)[lines]
+
+
+def _starless_light(picture: np.ndarray, sky: np.ndarray) -> np.ndarray:
+    """On a scale where a step counts relative to the brightness around it."""
+    starless = ndimage.grey_opening(ndimage.uniform_filter(relative(picture, sky), 2), 5)
+    return 1.5 * np.log(np.maximum(starless, -0.25) + 0.5)
+
+
+def _slopes(lights: np.ndarray, blur_px: float) -> np.ndarray:
+    """(pictures, 2, rows, columns)"""
+    blurred = ndimage.gaussian_filter(lights, blur_px, axes=(1, 2), truncate=3)
+    return np.stack(np.gradient(blurred, axis=(1, 2)), axis=1)

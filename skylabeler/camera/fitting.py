@@ -11,7 +11,7 @@ from skylabeler.camera.lens import Calibration
 from skylabeler.camera.matching import DEPTH, RADIUS_DEG, Field, StarMatches
 from skylabeler.camera.search import USUAL_K3
 
-# What is fitted: the usual value and the spread among real cameras, which steady a fit on few stars.
+# What is fitted. The usual value and the spread among cameras steady a fit on few stars.
 _PRIORS = {
     "centre_x": (0.0, np.inf),
     "centre_y": (0.0, np.inf),

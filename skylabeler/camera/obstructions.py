@@ -5,27 +5,29 @@ outline that lasts, and glare and vignetting have no sharp one. So the sky is wh
 from high above without crossing a lasting edge, and the rest is obstructed.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 
 import numpy as np
 from scipy import ndimage
 
-from skylabeler.camera.edges import lasting_edges, lettering
-from skylabeler.camera.geometry import mask_shape, mask_step
+from skylabeler.camera.edges import lasting_edges, lettering, relative
+from skylabeler.camera.geometry import Geometry, mask_shape, mask_step
 from skylabeler.camera.lens import Calibration
 from skylabeler.camera.matching import Field, StarMatches
-from skylabeler.camera.sources import Sources, find_sources
+from skylabeler.camera.sources import Sources, find_sources, sky_has_turned
 from skylabeler.frames.frame import Frame, FrameInfo, Site
 from skylabeler.frames.pixels import shrink
 
-_CLOUD_HAS_MOVED = timedelta(minutes=15)
 _ENOUGH_VIEWS = 3
-_ENOUGH_UNDATED_VIEWS = 5
+_MANY_VIEWS = 5
 _MOST_VIEWS = 16
 _CLEAR_SHARE = 0.5  # of the bright stars
 _HIGH_ALT_DEG = 45.0
+_SKYLINE_ALT_DEG = 18.0
+_OUTLINED_SHARE = 0.7
+_MOST_OVERHANG = 0.015
+_DARKER = 0.88
 _GAP_DEG = 1.5  # the sky does not leak through a gap in an outline narrower than twice this
 
 
@@ -46,7 +48,7 @@ def view_of(frame: Frame, site: Site | None) -> View:
 def find_obstructions(
     frames: Iterable[Frame], calibration: Calibration, site: Site | None
 ) -> np.ndarray:
-    """`mask_shape` bool, True where obstructed. One clear frame will do, or three of any weather."""
+    """`mask_shape` bool, True where obstructed. It takes one clear frame, or three of any sky."""
     return obstructions_in([view_of(frame, site) for frame in frames], calibration, site)
 
 
@@ -66,10 +68,38 @@ def obstructions_in(
     text = lettering([view.picture for view in witnesses or views[:_MOST_VIEWS]], sky)
     if not witnesses:
         return ground | text
-    edges = lasting_edges([view.picture for view in witnesses], sky)
-    gap = _GAP_DEG * calibration.px_per_deg / step
-    hidden = ~_open_sky(edges | ground, sky, gap, list(stars.values()), step)
-    return _reaching(hidden, ground) | text
+    pictures = [view.picture for view in witnesses]
+    px_per_deg = calibration.px_per_deg / step
+    tally = _StarTally.of(stars.values(), step)
+    walls = lasting_edges(pictures, sky) | ground
+    hidden = ~_open_sky(walls, sky, _GAP_DEG * px_per_deg, tally)
+    if len(witnesses) < _ENOUGH_VIEWS:
+        hidden = _dark_or_starless(hidden, relative(pictures[0], sky), 8 * px_per_deg, tally)
+    hidden = ndimage.binary_opening(hidden, np.ones((3, 3)))
+    if len(witnesses) < _MANY_VIEWS and _overhang(hidden, calibration) > _MOST_OVERHANG:
+        return ground | text
+    hidden = _outlined(hidden, walls, alt_deg > _SKYLINE_ALT_DEG)
+    return ndimage.binary_dilation(_reaching(hidden, ground)) | text
+
+
+@dataclass(frozen=True, eq=False)
+class _StarTally:
+    """Where on the mask stars were expected, and which of them were seen."""
+
+    places: np.ndarray  # (2, n) rows and columns
+    found: np.ndarray
+
+    @classmethod
+    def of(cls, stars: Collection[StarMatches], step: int) -> "_StarTally":
+        places = np.concatenate([[match.y, match.x] for match in stars], axis=1)
+        return cls(np.rint(places).astype(int) // step, np.concatenate([m.found for m in stars]))
+
+    def judge(self, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each numbered region: is it plainly starry, is it plainly starless?"""
+        region, count = regions[tuple(self.places)], regions.max() + 1
+        due = np.bincount(region, minlength=count) * self.found.sum() / max(len(self.found), 1)
+        seen = np.bincount(region[self.found], minlength=count)
+        return (seen >= 2) & (seen > 0.3 * due), (due >= 6) & (seen < 0.15 * due)
 
 
 def _stars(view: View, calibration: Calibration, site: Site | None) -> StarMatches:
@@ -83,39 +113,65 @@ def _witnesses(views: Sequence[View], stars: dict[View, StarMatches]) -> list[Vi
     clearness = {view: stars[view].found[:100].sum() / 100 for view in views}
     apart: list[View] = []
     for view in sorted(views, key=lambda view: -clearness[view]):
-        if not any(_simultaneous(view.info, other.info) for other in apart):
+        if not any(_same_sky(view.info, other.info) for other in apart):
             apart.append(view)
     dated = all(view.info.time_utc for view in apart)
-    if len(apart) >= (_ENOUGH_VIEWS if dated else _ENOUGH_UNDATED_VIEWS):
+    if len(apart) >= (_ENOUGH_VIEWS if dated else _MANY_VIEWS):
         return apart[:_MOST_VIEWS]
     return [view for view in apart if clearness[view] > _CLEAR_SHARE]
 
 
-def _simultaneous(one: FrameInfo, other: FrameInfo) -> bool:
+def _same_sky(one: FrameInfo, other: FrameInfo) -> bool:
     if one.time_utc is None or other.time_utc is None:
         return False
-    return abs(one.time_utc - other.time_utc) < _CLOUD_HAS_MOVED
+    return not sky_has_turned(one.time_utc, other.time_utc)
 
 
-def _open_sky(
-    walls: np.ndarray, high: np.ndarray, gap: float, stars: list[StarMatches], step: int
-) -> np.ndarray:
-    """The rooms between the walls that hold stars, or without stars a good part of the high sky."""
+def _open_sky(walls: np.ndarray, high: np.ndarray, gap: float, tally: _StarTally) -> np.ndarray:
+    """The rooms between the walls that hold stars or, failing that, much of the high sky."""
+    gap = max(gap, 2.0)
     rooms, count = ndimage.label(ndimage.distance_transform_edt(~walls) > gap)
-    places = np.concatenate([np.c_[match.y, match.x] for match in stars])
-    found = np.concatenate([match.found for match in stars])
-    room_of_star = rooms[tuple(np.rint(places).astype(int).T // step)]
-    expected, seen = (np.bincount(room_of_star, w, count + 1) for w in (None, found))
     large = np.bincount(rooms[high], minlength=count + 1) > 0.04 * high.sum()
-    starry = (seen >= 2) & (seen > 0.3 * expected * found.sum() / max(len(found), 1))
-    is_sky = np.where(expected >= 20, starry, starry | large)
+    starry, starless = tally.judge(rooms)
+    is_sky = starry | (large & ~starless)
     is_sky[0] = False
     if not is_sky.any():
-        return high | ~walls
+        return ~walls
     return ndimage.distance_transform_edt(~is_sky[rooms]) <= gap
 
 
+def _dark_or_starless(
+    hidden: np.ndarray, light: np.ndarray, reach: float, tally: _StarTally
+) -> np.ndarray:
+    """In a single sky the Milky Way, aurora and meteors have edges too, but they are bright."""
+    weight, total = (ndimage.gaussian_filter(part * ~hidden, reach) for part in (1.0, light))
+    dark = ndimage.median_filter(light, 3) * weight <= _DARKER * total
+    patches, _ = ndimage.label(hidden & ~dark)
+    return hidden & (dark | tally.judge(patches)[1][patches])
+
+
+def _overhang(hidden: np.ndarray, calibration: Calibration) -> float:
+    """The share of the sky hidden with open sky beneath it: much for cloud, none for a dome."""
+    alt_deg, az_deg = np.mgrid[10:90, 0:360]
+    behind = Geometry(calibration, hidden).obstructed(*calibration.to_pixel(alt_deg, az_deg))
+    aloft = behind & ~Geometry(calibration).obstructed(*calibration.to_pixel(alt_deg, az_deg))
+    aloft &= np.cumsum(~behind, axis=0) > 2
+    return float(np.average(aloft, weights=np.cos(np.radians(alt_deg))))
+
+
+def _outlined(hidden: np.ndarray, walls: np.ndarray, above_skyline: np.ndarray) -> np.ndarray:
+    """Of what rises into the sky, keep the shapes whose border is an edge nearly all the way."""
+    shapes, count = ndimage.label(hidden & above_skyline)
+    border = hidden & ndimage.binary_dilation(~hidden)
+    drawn = ndimage.binary_dilation(walls, np.ones((5, 5)))
+    length, outline = (
+        np.bincount(shapes[border & on], minlength=count + 1) for on in (True, drawn)
+    )
+    solid = outline >= _OUTLINED_SHARE * length
+    return hidden & (solid[shapes] | ~above_skyline)
+
+
 def _reaching(hidden: np.ndarray, ground: np.ndarray) -> np.ndarray:
-    """What floats in the sky is dust, a reflection or the Moon. The frame's edge counts as ground."""
+    """What floats is dust, a reflection or the Moon. The frame's edge counts as ground."""
     parts, _ = ndimage.label(np.pad(hidden | ground, 1, constant_values=True), np.ones((3, 3)))
     return np.isin(parts, parts[np.pad(ground, 1, constant_values=True)])[1:-1, 1:-1]

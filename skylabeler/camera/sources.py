@@ -49,13 +49,13 @@ def find_sources(frame: Frame) -> Sources:
 def without_fixed(sources: Sources, others: Sequence[Sources]) -> Sources:
     """Drop what stays put while the sky turns: hot pixels, lamps and lettering."""
     seen = np.zeros(len(sources.points))
-    witnesses = [other for other in others if _sky_has_turned(sources.time, other.time)]
+    witnesses = [other for other in others if sky_has_turned(sources.time, other.time)]
     for other in witnesses:
         seen += KDTree(other.points).query(sources.points)[0] < 0.7 * sources.binning
     return replace(sources, points=sources.points[seen < min(2, max(1, len(witnesses)))])
 
 
-def _sky_has_turned(time: datetime, other: datetime) -> bool:
+def sky_has_turned(time: datetime, other: datetime) -> bool:
     sidereal_day = timedelta(seconds=86164.09)
     return _STARS_HAVE_MOVED < (time - other) % sidereal_day < sidereal_day - _STARS_HAVE_MOVED
 
