@@ -7,7 +7,7 @@ from pathlib import Path
 from typer import Typer
 from typer.main import get_command
 
-from skylabeler.cli import frames, labels, models, window
+from skylabeler.cli import evaluating, frames, labels, models, nights, robustness, window
 from skylabeler.cli.console import say
 from skylabeler.errors import SkyLabelerError
 
@@ -21,6 +21,12 @@ COMMANDS = (
     frames.locate,
     models.train,
     models.predict,
+    evaluating.evaluate,
+    nights.report,
+    nights.watch,
+    nights.query,
+    robustness.occlusion,
+    robustness.fine_tune,
     frames.recover,
 )
 

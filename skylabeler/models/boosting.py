@@ -74,7 +74,7 @@ def find_bins(table: Table, recipe: Recipe) -> xgboost.QuantileDMatrix:
 
 
 class Lesson:
-    """A table, quantised once for any number of fits. A question with one answer is left out."""
+    """A table, quantised once for any number of fits."""
 
     def __init__(self, table: Table, recipe: Recipe, bins: xgboost.QuantileDMatrix) -> None:
         self._recipe = recipe
@@ -82,11 +82,11 @@ class Lesson:
         self._matrices = {
             question: self._matrix(table, question, bins)
             for question in recipe.questions
-            if len(set(question.side_of_class[np.unique(table.labels)]) - {NOT_ASKED}) > 1
+            if question.is_taught_by(table.labels)
         }
 
     def grow(self, settings: Settings) -> Iterator[dict[Question, xgboost.Booster]]:
-        """The boosters after each round."""
+        """The same boosters, after each round."""
         boosters = {
             question: xgboost.Booster(self._parameters(question, settings), [matrix])
             for question, matrix in self._matrices.items()
@@ -97,7 +97,9 @@ class Lesson:
             yield boosters
 
     def learn(self, settings: Settings, progress: Progress) -> dict[Question, xgboost.Booster]:
-        for done, boosters in enumerate(self.grow(settings)):
+        rounds = self.grow(settings)
+        boosters = next(rounds)
+        for done, _ in enumerate(rounds):
             if done % _ROUNDS_PER_REPORT == 0:
                 progress("Growing trees", done, settings.rounds)
         return boosters
@@ -141,7 +143,7 @@ def correction(
 
 
 def contributions(booster: xgboost.Booster, values: np.ndarray) -> np.ndarray:
-    """(rows, sides, columns + 1) SHAP values that add up to the correction; the last is the mean."""
+    """(rows, sides, columns + 1) SHAP values, and their mean, which add up to the correction."""
     return _by_side(booster.predict(xgboost.DMatrix(values, nthread=1), pred_contribs=True), 2)
 
 

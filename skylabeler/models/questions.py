@@ -14,6 +14,7 @@ NOT_ASKED = -1
 class Question:
     name: str
     sides: tuple[tuple[str, ...], ...]  # the classes that give each answer
+    taught_by: tuple[str, ...]  # without a label of one of these, the first opinion stands
 
     def side_of(self, name: str) -> int:
         return next((side for side, names in enumerate(self.sides) if name in names), NOT_ASKED)
@@ -22,15 +23,18 @@ class Question:
     def side_of_class(self) -> np.ndarray:
         return np.array([self.side_of(name) for name in CELL_CLASSES])
 
+    def is_taught_by(self, labels: np.ndarray) -> bool:
+        return any(CELL_CLASSES[label] in self.taught_by for label in np.unique(labels))
+
     def margins(self, probabilities: np.ndarray) -> np.ndarray:
         """(rows, sides) logits, from (rows, classes) probabilities."""
         return np.log(probabilities @ (self.side_of_class[:, None] == range(len(self.sides))))
 
 
 # Asked apart, so that labels without a Moon in them leave the Moon to the first opinion.
-IS_MOON = Question("moon", ((CLEAR, COVERED), (MOON,)))
-IS_COVERED = Question("covered", ((CLEAR,), (COVERED,)))
-WHICH_CLASS = Question("class", tuple((name,) for name in CELL_CLASSES))
+IS_MOON = Question("moon", ((CLEAR, COVERED), (MOON,)), (MOON,))
+IS_COVERED = Question("covered", ((CLEAR,), (COVERED,)), (CLEAR, COVERED))
+WHICH_CLASS = Question("class", tuple((name,) for name in CELL_CLASSES), CELL_CLASSES)
 
 Corrections = Mapping[Question, np.ndarray]  # (rows, sides) logits to add
 

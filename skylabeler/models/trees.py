@@ -154,7 +154,7 @@ class Trees:
     def _first_opinion(
         self, inputs: Inputs, prior: tuple[float, ...] | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """(rows, classes) probabilities, NaN for unknown; and the rows where they are the rule's."""
+        """(rows, classes) probabilities, NaN for unknown; and which rows are the rule's."""
         opinion = np.where(answerable(inputs)[:, None], prior or [np.nan] * 3, np.nan)
         ruled = self.recipe.anchored & answerable(inputs) & ~starless(inputs)
         if ruled.any():

@@ -6,13 +6,14 @@ import numpy as np
 import xgboost
 
 from skylabeler.models.boosting import Lesson, Recipe, Settings, Table, correction
-from skylabeler.models.questions import Corrections, Question, corrected
+from skylabeler.models.questions import NOT_ASKED, Corrections, Question, corrected
 from skylabeler.progress import Progress
 from skylabeler.scoring.confidence import fit_temperature
 from skylabeler.scoring.splits import Fold
 
 _SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)  # the least lets first labels nudge the probabilities
 _CAUTION = 1.2  # standard errors; above 1, so that a gain must show on more than one night
+_MANY_FRAMES = 10
 _ROWS_TO_TEST = 3000
 _ROWS_PER_FRAME = 4  # a frame's cells are worth about this many independent rows
 _DOUBTED_SPELLS = 3
@@ -77,7 +78,18 @@ def _share(tested: Table, question: Question, logits: np.ndarray) -> float:
         return gains.sum() - _CAUTION * np.linalg.norm(gains)
 
     best = max(_SHARES, key=sure_gain)
-    return best if sure_gain(best) > 0 else _SHARES[0]
+    return best if sure_gain(best) > 0 and _shows_harm(tested, sides, before) else _SHARES[0]
+
+
+def _shows_harm(tested: Table, sides: np.ndarray, rule_right: np.ndarray) -> bool:
+    """Labels that are all alike reward any lean their way, whatever it would do to other skies.
+
+    They are followed only if they contradict the rule through many frames.
+    """
+    asked = sides != NOT_ASKED
+    if min(len(np.unique(tested.spells[sides == side])) for side in (0, 1)) > 1:
+        return True
+    return rule_right[asked].mean() < 0.5 and len(np.unique(tested.frames[asked])) >= _MANY_FRAMES
 
 
 def _temperature(tested: Table, logits: np.ndarray) -> float:

@@ -73,6 +73,14 @@ def test_one_frame_nudges_the_probabilities():
     assert 0.001 < np.abs(shift).max() < 0.2
 
 
+@pytest.mark.parametrize(("nights", "followed"), [(2, False), (9, True)])
+def test_labels_that_are_all_alike_win_only_through_many_frames(nights, followed):
+    samples = sky_samples(range(nights))
+    samples = samples.take(answers(StarRule(), samples) == CLEAR)
+    model = AnchoredTrees().fit(replace(samples, labels=np.full(len(samples), COVERED)))
+    assert (np.mean(answers(model, samples) == COVERED) > 0.5) == followed
+
+
 def test_the_moon_survives_labels_that_have_none():
     samples = sky_samples()
     model = AnchoredTrees().fit(samples.take(samples.labels != MOON))
@@ -91,7 +99,7 @@ def test_daylight_stays_unknown_on_a_star_camera_even_when_labelled(model, dayli
 
 
 def test_a_camera_without_stars_is_learnt_from_labels_alone():
-    samples, unseen = thermal_samples([0]), thermal_samples([1, 2, 3])
+    samples, unseen = thermal_samples([1, 2]), thermal_samples([0, 3, 4])
     assert np.isnan(StarRule().predict_proba(unseen.inputs)).all()
     assert np.mean(answers(AnchoredTrees().fit(samples), unseen) == unseen.labels) > 0.9
 

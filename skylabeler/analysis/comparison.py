@@ -1,0 +1,208 @@
+"""Models side by side, as tables that the terminal and the window both show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from skylabeler.analysis.evaluation import RANDOM, Evaluation
+from skylabeler.analysis.feature_study import PROFILED, FeatureStudy
+from skylabeler.analysis.held_out import HeldOut
+from skylabeler.features.table import DESCRIPTIONS, PAPER_COLUMNS
+from skylabeler.labels.classes import UNKNOWN
+from skylabeler.scoring.significance import TTest, independent_t_test, paired_t_test
+
+MISSING = "–"
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    words: tuple[int, ...] = (0,)  # the columns that are set to the left
+
+    def as_text(self) -> str:
+        widths = [max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
+        lines = (
+            "  ".join(
+                text.ljust(width) if column in self.words else text.rjust(width)
+                for column, (text, width) in enumerate(zip(row, widths, strict=True))
+            ).rstrip()
+            for row in (self.header, ["-" * width for width in widths], *self.rows)
+        )
+        return "\n".join(filter(None, [self.title, *lines, self.note]))
+
+
+@dataclass(frozen=True, eq=False)
+class Duel:
+    """Two models' accuracies on each night or group that both were tested on."""
+
+    models: tuple[str, str]
+    first: np.ndarray
+    second: np.ndarray
+
+    @property
+    def independent(self) -> TTest | None:
+        return independent_t_test(self.first, self.second)
+
+    @property
+    def paired(self) -> TTest | None:
+        return paired_t_test(self.first, self.second)
+
+    @property
+    def verdict(self) -> str:
+        if not (test := self.paired) or not test.significant:
+            return "no clear difference"
+        return f"{self.models[test.t < 0]} is better"
+
+
+def duels(evaluations: Sequence[Evaluation]) -> list[Duel]:
+    """One for each pair of models that share at least two nights or groups."""
+    by_group = {each.model: _by_group(each.held_out) for each in evaluations}
+    return [
+        Duel((a, b), *(np.array([by_group[name][group] for group in shared]) for name in (a, b)))
+        for a, b in combinations(by_group, 2)
+        if len(shared := sorted(by_group[a].keys() & by_group[b].keys())) > 1
+    ]
+
+
+def accuracy_table(evaluations: Sequence[Evaluation]) -> Table:
+    rows = [
+        (
+            each.model + " (tuned)" * each.tuned,
+            f"{score.n:,}",
+            f"{score.value:.1%}",
+            f"{score.low:.1%} to {score.high:.1%}",
+            _shown(each.calibration_error, ".3f"),
+            _shown(each.time_per_frame_s and 1000 * each.time_per_frame_s, ",.0f"),
+        )
+        for each in evaluations
+        if (score := each.accuracy)
+    ]
+    header = ("Model", "Tested", "Accuracy", "95% interval", "Calibration error", "ms per frame")
+    return Table(_split_title(evaluations[0]), header, rows)
+
+
+def class_table(evaluations: Sequence[Evaluation]) -> Table:
+    rows = [
+        (each.model, name, f"{s.n:,}", *(_shown(x, ".1%") for x in (s.precision, s.recall, s.f1)))
+        for each in evaluations
+        for name, s in each.class_scores.items()
+    ]
+    return Table(
+        "By class", ("Model", "Class", "Labels", "Precision", "Recall", "F1"), rows, words=(0, 1)
+    )
+
+
+def origin_table(evaluations: Sequence[Evaluation]) -> Table:
+    rows = [
+        (each.model, origin, f"{score.n:,}", str(score))
+        for each in evaluations
+        for origin, score in each.by_origin.items()
+        if score
+    ]
+    note = "Blind votes were cast with no suggestion in view, so they are the fairest test."
+    return Table(
+        "By origin of the label", ("Model", "Origin", "Labels", "Accuracy"), rows, note, (0, 1)
+    )
+
+
+def confusion_table(evaluation: Evaluation) -> Table:
+    rows = [
+        (name, *(f"{count:,}" for count in counts))
+        for name, counts in zip(evaluation.classes, evaluation.confusion, strict=True)
+    ]
+    header = ("Label \\ answer", *evaluation.classes, UNKNOWN)
+    return Table(f"Confusion of {evaluation.model}", header, rows)
+
+
+def reliability_table(evaluations: Sequence[Evaluation]) -> Table:
+    rows = [
+        (each.model, f"{band.confidence:.1%}", f"{band.accuracy:.1%}", f"{band.n:,}")
+        for each in evaluations
+        for band in each.reliability
+    ]
+    note = "Confidence can be believed where it equals the accuracy."
+    return Table("Reliability", ("Model", "Confidence", "Accuracy", "Answers"), rows, note)
+
+
+def t_test_table(evaluations: Sequence[Evaluation]) -> Table:
+    rows = [
+        (
+            " – ".join(duel.models),
+            f"{100 * (duel.first - duel.second).mean():+.1f}",
+            _test_shown(duel.independent),
+            _test_shown(duel.paired),
+            duel.verdict,
+        )
+        for duel in duels(evaluations)
+    ]
+    header = ("Models", "Gap, points", "Independent", "Paired", "At the 5% level")
+    note = "By night or group. The paper's is the independent test; the paired one decides."
+    return Table("t-tests", header, rows, note)
+
+
+def complexity_table(evaluations: Sequence[Evaluation]) -> Table:
+    rows = [
+        (
+            each.model,
+            *(f"{x:,}" for x in (size.trees, each.training_rows, len(size.splits), size.depth)),
+            f"{each.complexity:,}",
+        )
+        for each in evaluations
+        if (size := each.census)
+    ]
+    header = ("Model", "Trees T", "Samples n", "Features d", "Depth m", "Complexity")
+    return Table("Model complexity", header, rows, "T·n·d·m + T·m, for models made of trees.")
+
+
+def importance_table(evaluation: Evaluation) -> Table:
+    splits = evaluation.census.splits if evaluation.census else {}
+    rows = [(name, DESCRIPTIONS[name], f"{count:,}") for name, count in splits.items() if count]
+    note = "How often the trees split on a feature, in the mean fold."
+    header = ("Feature", "Meaning", "Splits")
+    return Table(f"Feature importance in {evaluation.model}", header, rows, note, (0, 1))
+
+
+def kendall_table(study: FeatureStudy) -> Table:
+    rows = [
+        (f"{number} {name}", *(_shown(tau, ".2f") for tau in taus))
+        for number, (name, taus) in enumerate(zip(PAPER_COLUMNS, study.kendall, strict=True), 1)
+    ]
+    header = ("Feature", *(str(number + 1) for number in range(len(rows))))
+    note = "The paper calls up to 0.39 low, and from 0.6 high."
+    return Table("Kendall correlation of the paper's features", header, rows, note)
+
+
+def profile_table(study: FeatureStudy) -> Table:
+    rows = [
+        (name, *(_shown(means[column], ".3f") for means in study.profiles.values()))
+        for column, name in enumerate(PROFILED)
+    ]
+    note = "Each class's mean, with every feature scaled from its minimum (0) to its maximum (1)."
+    return Table("Class profiles", ("Feature", *study.profiles), rows, note)
+
+
+def _by_group(tested: HeldOut) -> dict[str, float]:
+    names, group_of_row = np.unique(tested.samples.groups, return_inverse=True)
+    shares = np.bincount(group_of_row, tested.right) / np.bincount(group_of_row)
+    return dict(zip(names.tolist(), shares.tolist(), strict=True))
+
+
+def _split_title(evaluation: Evaluation) -> str:
+    if evaluation.split == RANDOM:
+        return "Random 8:2 split (optimistic)"
+    return f"Held-out {evaluation.split}s, {evaluation.folds} folds"
+
+
+def _shown(value: float | None, form: str) -> str:
+    return MISSING if value is None or np.isnan(value) else format(value, form)
+
+
+def _test_shown(test: TTest | None) -> str:
+    if not test:
+        return MISSING
+    return f"t = {test.t:.2f}, " + (f"p = {test.p:.3f}" if test.p >= 0.001 else "p < 0.001")
