@@ -1,0 +1,175 @@
+"""How models hold up on held-out frames when part of the sky is hidden from them, unannounced."""
+
+import re
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from skylabeler.analysis.held_out import QUICK_FOLDS, MakeModel
+from skylabeler.analysis.occluders import KINDS, Box, Occluder, occlude, place
+from skylabeler.errors import SkyLabelerError
+from skylabeler.frames.frame import Frame
+from skylabeler.labels.classes import MOON
+from skylabeler.models.dictionary import balanced_rows
+from skylabeler.models.protocol import Inputs, Model, Samples
+from skylabeler.progress import Progress, quiet
+from skylabeler.scoring.metrics import NO_ANSWER, Accuracy, accuracy, answers
+from skylabeler.scoring.splits import group_folds
+
+SHARES = (0.0, 0.05, 0.1, 0.15, 0.2, 0.25)
+
+_CLEAR_SKY = re.compile(r"(\w{1,2}[-_. ]+)?(clear.*|sky)", re.IGNORECASE)  # also "A-sky"
+
+
+@dataclass(frozen=True)
+class Plan:
+    frames: int
+    kinds: tuple[str, ...] = tuple(KINDS)
+    shares: tuple[float, ...] = SHARES
+    seed: int = 0
+
+    @property
+    def trials(self) -> list[tuple[str, float]]:
+        return [(kind, share) for kind, share in product(self.kinds, self.shares) if share]
+
+    def occluder(self, frame_id: str, field: Box, kind: str, share: float) -> Occluder:
+        """The same for every model, and in the same part of the frame for every kind and share."""
+        rng = np.random.default_rng([self.seed, zlib.crc32(frame_id.encode())])
+        return place(kind, share, field, rng)
+
+    def choose(self, samples: Samples) -> list[str]:
+        """The frames to test: spread over the nights or groups where there are cells."""
+        frame_ids, first = np.unique(samples.frame_ids, return_index=True)
+        spread = samples.groups[first] if (samples.cells >= 0).any() else frame_ids
+        alike = np.zeros(len(first), int)
+        return frame_ids[balanced_rows(alike, spread, self.frames, self.seed)].tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A model to test. The subjects of one test have the same rows, each with its own inputs."""
+
+    name: str
+    make_model: MakeModel
+    samples: Samples
+    learns: bool = True
+
+
+@dataclass(frozen=True)
+class Point:
+    kind: str
+    share: float
+    accuracy: Accuracy
+    flips: int  # answers that became another class
+    dangerous: int | None  # of those, cloud that became clear; None without a clear class
+    unknown: int
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    model: str
+    plan: Plan
+    samples: Samples  # the tested rows, without their inputs
+    answers: np.ndarray  # (1 + trials, rows) class indices: clean, then each of the plan's trials
+
+    def answers_at(self, kind: str, share: float) -> np.ndarray:
+        return self.answers[1 + self.plan.trials.index((kind, share)) if share else 0]
+
+    def flipped(self, kind: str, share: float) -> np.ndarray:
+        """(rows,) bool. An answer that became "unknown" is wrong, but has not flipped."""
+        after = self.answers_at(kind, share)
+        return (after != self.answers[0]) & (after != NO_ANSWER)
+
+    def dangerous(self, kind: str, share: float) -> np.ndarray:
+        """(rows,) bool: labelled as cloud, and called clear only behind the occluder."""
+        cloudy = ~self._clear & (np.array(self.samples.classes) != MOON)
+        now_clear = self._clear[self.answers_at(kind, share)]
+        return self.flipped(kind, share) & now_clear & cloudy[self.samples.labels]
+
+    def point(self, kind: str, share: float) -> Point:
+        answered = self.answers_at(kind, share)
+        return Point(
+            kind,
+            share,
+            accuracy(answered == self.samples.labels, self.samples.groups),
+            flips=int(self.flipped(kind, share).sum()),
+            dangerous=int(self.dangerous(kind, share).sum()) if self._clear.any() else None,
+            unknown=int((answered == NO_ANSWER).sum()),
+        )
+
+    def curve(self, kind: str) -> list[Point]:
+        return [self.point(kind, share) for share in self.plan.shares]
+
+    @property
+    def _clear(self) -> np.ndarray:
+        return np.array([bool(_CLEAR_SKY.fullmatch(name)) for name in self.samples.classes])
+
+
+def run_plan(
+    plan: Plan,
+    subjects: Sequence[Subject],
+    read: Callable[[str], tuple[Frame, Box]],
+    featurise: Callable[[Frame], Sequence[Inputs]],
+    progress: Progress = quiet,
+) -> list[Outcome]:
+    """`read` gives a frame and its field of sky; `featurise` gives each subject a frame's rows."""
+    rows, frame_ids = subjects[0].samples, plan.choose(subjects[0].samples)
+    examinees = [_Examinee(subject, plan, progress) for subject in subjects]
+    for done, frame_id in enumerate(frame_ids):
+        frame, field = read(frame_id)
+        seen = []
+        for kind, share in plan.trials:
+            progress("Occluding frames", done, len(frame_ids))
+            seen.append(featurise(occlude(frame, plan.occluder(frame_id, field, kind, share))))
+        for number, examinee in enumerate(examinees):
+            own_rows = np.flatnonzero(rows.frame_ids == frame_id)
+            examinee.answer(own_rows, [inputs[number] for inputs in seen])
+    return [examinee.outcome() for examinee in examinees]
+
+
+class _Examinee:
+    """A subject's fit for each fold, and the answers that they have given so far."""
+
+    def __init__(self, subject: Subject, plan: Plan, progress: Progress) -> None:
+        self._subject, self._plan = subject, plan
+        self._answers = np.full((1 + len(plan.trials), len(subject.samples)), NO_ANSWER, np.int16)
+        self._tested = np.zeros(len(subject.samples), bool)
+        self._fits = _fits_by_group(subject, plan.seed, progress)
+
+    def answer(self, rows: np.ndarray, occluded: list[Inputs]) -> None:
+        samples = self._subject.samples
+        if (model := self._fits.get(samples.groups[rows[0]])) is None:
+            return
+        cells = np.maximum(samples.cells[rows], 0)
+        tables = [samples.inputs.values[rows], *(inputs.values[cells] for inputs in occluded)]
+        probabilities = model.predict_proba(replace(samples.inputs, values=np.concatenate(tables)))
+        self._answers[:, rows] = answers(probabilities).reshape(len(tables), -1)
+        self._tested[rows] = True
+
+    def outcome(self) -> Outcome:
+        name, samples = self._subject.name, self._subject.samples
+        if not self._tested.any():
+            raise SkyLabelerError(
+                f"No frame is left that {name} has not learnt from; label frames of another night "
+                "or group."
+            )
+        bare = replace(samples, inputs=Inputs(np.empty((len(samples), 0), np.float32)))
+        return Outcome(name, self._plan, bare.take(self._tested), self._answers[:, self._tested])
+
+
+def _fits_by_group(subject: Subject, seed: int, progress: Progress) -> dict[str, Model]:
+    """For each night or group, a model that has neither trained nor been tuned on it."""
+    samples = subject.samples
+    if not subject.learns:
+        return dict.fromkeys(samples.groups, subject.make_model())
+    fits: dict[str, Model] = {}
+    folds = group_folds(samples.groups, samples.labels, QUICK_FOLDS, seed)
+    for done, fold in enumerate(folds):
+        progress(f"Fitting {subject.name}", done, len(folds))
+        model = subject.make_model().fit(samples.take(fold.train))
+        unseen = set(samples.groups[fold.test]) - set(getattr(model, "tuned_on", ()))
+        fits |= dict.fromkeys(unseen, model)
+    return fits

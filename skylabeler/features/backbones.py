@@ -1,0 +1,161 @@
+"""The pretrained networks, and where their weights come from.
+
+A backbone's name fixes its weights: "resnet50" is the published file, known by its digest, and
+"resnet50@<digest>" a fine-tuned one. So a stored model never meets embeddings from other weights.
+"""
+
+import hashlib
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from skylabeler.errors import SkyLabelerError
+from skylabeler.progress import Progress, quiet
+
+FOLDER_VARIABLE = "SKYLABELER_WEIGHTS"
+
+_TUNED_DIGEST_LENGTH = 16
+
+
+@dataclass(frozen=True)
+class Backbone:
+    title: str
+    timm_name: str
+    sha256: str
+    side_px: int  # of a whole frame; cells keep their own size
+    width: int  # of an embedding
+    blocks: tuple[int, ...] = ()  # a transformer's blocks, whose tokens make the embedding
+
+    @property
+    def repository(self) -> str:
+        return f"timm/{self.timm_name}"
+
+
+BACKBONES = {
+    "resnet50": Backbone(
+        "ResNet-50",
+        "resnet50.tv_in1k",
+        "5d061a3c593d795bfe682d9b152bafbcf550579873492def3515b46db1189888",
+        side_px=224,
+        width=2048,
+    ),
+    "inception3": Backbone(
+        "Inception-v3",
+        "inception_v3.tv_in1k",
+        "9c452c63a67fd03a38a78c401ba12d4be0e926df63c93403de3a29f6df20fefb",
+        side_px=299,
+        width=2048,
+    ),
+    "dinov2": Backbone(
+        "DINOv2-small",
+        "vit_small_patch14_dinov2.lvd142m",
+        "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
+        side_px=224,
+        width=3072,
+        blocks=(2, 5, 8, 11),  # cloud is mostly texture, which the early blocks hold
+    ),
+}
+
+
+def base_name(name: str) -> str:
+    """The name without the digest of any fine-tuned weights."""
+    return name.partition("@")[0]
+
+
+def tuned_name(name: str, content: bytes) -> str:
+    return f"{name}@{hashlib.sha256(content).hexdigest()[:_TUNED_DIGEST_LENGTH]}"
+
+
+def backbone_of(name: str) -> Backbone:
+    return BACKBONES[base_name(name)]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Where to look for weights. Without a folder, the published ones are downloaded once."""
+
+    folder: Path | None = None
+    tuned_folder: Path = Path()
+
+    def file(self, name: str, progress: Progress = quiet) -> Path:
+        """The safetensors file of this backbone, checked against its digest."""
+        if "@" in name:
+            return self._tuned(name)
+        folder = self.folder or os.environ.get(FOLDER_VARIABLE)
+        backbone = backbone_of(name)
+        return _find(backbone, Path(folder).expanduser()) if folder else _fetch(backbone, progress)
+
+    def tuned_path(self, name: str) -> Path:
+        return self.tuned_folder / f"{Path(name).name}.safetensors"
+
+    def _tuned(self, name: str) -> Path:
+        path = self.tuned_path(name)
+        if not path.is_file() or _digest(path)[:_TUNED_DIGEST_LENGTH] != name.partition("@")[2]:
+            raise SkyLabelerError(
+                f"The fine-tuned weights {path} are missing or damaged; restore that file, or run "
+                "`skylabeler fine-tune --forget` and train again."
+            )
+        return path
+
+
+def _find(backbone: Backbone, folder: Path) -> Path:
+    for path in sorted(folder.rglob("*.safetensors")):
+        if path.is_file() and _digest(path) == backbone.sha256:
+            return path
+    raise SkyLabelerError(
+        f"{folder} does not hold the {backbone.title} weights; save {_address(backbone)} there, "
+        "under any name that ends in .safetensors."
+    )
+
+
+def _fetch(backbone: Backbone, progress: Progress) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(backbone.repository, "model.safetensors")
+    if isinstance(cached, str) and _digest(Path(cached)) == backbone.sha256:
+        return Path(cached)
+    stage = f"Downloading {backbone.title}"
+    progress(stage, 0, 1)
+    remedy = (
+        f"connect once, or save {_address(backbone)} in a folder and name that folder in the "
+        f"project's weights_folder setting or in {FOLDER_VARIABLE}."
+    )
+    try:
+        path = hf_hub_download(
+            backbone.repository,
+            "model.safetensors",
+            force_download=isinstance(cached, str),
+            tqdm_class=_reporting_to(progress, stage),
+        )
+    except (OSError, ValueError) as error:
+        raise SkyLabelerError(
+            f"The {backbone.title} weights could not be downloaded; {remedy}"
+        ) from error
+    if _digest(Path(path)) != backbone.sha256:
+        raise SkyLabelerError(f"The {backbone.title} weights arrived damaged; {remedy}")
+    return Path(path)
+
+
+def _reporting_to(progress: Progress, stage: str) -> Any:
+    from tqdm import tqdm
+
+    class Bar(tqdm):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options, file=io.StringIO())
+
+        def update(self, n: float | None = 1) -> None:
+            super().update(n)
+            progress(stage, int(self.n) >> 20, int(self.total or self.n) >> 20)
+
+    return Bar
+
+
+def _address(backbone: Backbone) -> str:
+    return f"model.safetensors from huggingface.co/{backbone.repository}"
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

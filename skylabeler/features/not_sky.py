@@ -1,0 +1,142 @@
+"""Finding what is not sky in a picture, and painting over it from the sky that is left.
+
+Nothing here is learnt from examples of occluders, which would teach those occluders only. It
+rests on what sky never does: end in a step one pixel wide, vary like white noise, or hold thin
+shapes far darker than their surroundings in every colour.
+"""
+
+import numpy as np
+from scipy import ndimage
+
+WORKING_SIDE_PX = 320  # larger pictures are binned to at most this before they are searched
+
+_FAINTEST_STEP = 10  # of 255
+_SMOOTHNESS_LEVELS = (0.5, 3, 8, 20, 50)  # the largest 3×3 range inside a region
+_SMALLEST_SHARE = 0.006  # of the picture; stars, birds and the Moon's disc are smaller
+_LARGEST_REGION_SHARE = 0.42  # an enclosed region beyond this is the sky itself
+_LARGEST_SHARE = 0.75  # a picture with less sky than the rest is of a kind unknown here
+
+
+def find_not_sky(picture: np.ndarray) -> np.ndarray:
+    """(height, width) bool for a (height, width, channels) picture on a scale of 0 to 255."""
+    planes = np.ascontiguousarray(np.moveaxis(picture, -1, 0), np.float32)
+    found = _large_parts(_noise(planes) | _silhouettes(planes), _SMALLEST_SHARE / 2)
+    found |= _enclosed(planes, _grow(found, 2))
+    found = _large_parts(_shrink(_grow(found, 2), 1), _SMALLEST_SHARE)
+    return found if found.mean() <= _LARGEST_SHARE else np.zeros_like(found)
+
+
+def fill_from_sky(picture: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+    """The picture with its hidden pixels replaced: smooth shading, plus mirrored detail.
+
+    Shading alone would read as veil or clear sky, and a plain mirror image leaves seams.
+    """
+    if not hidden.any() or hidden.all():
+        return picture
+    shading = _interpolate(picture, (~hidden)[..., None].astype(np.float32))
+    blur_px = min(hidden.shape) / 16
+    shading_of_sky = ndimage.gaussian_filter(shading, (blur_px, blur_px, 0), truncate=2.5)
+    nearest = ndimage.distance_transform_edt(hidden, return_distances=False, return_indices=True)
+    edge = nearest[:, hidden]
+    last = np.array(hidden.shape)[:, None] - 1
+    mirrored = last - np.abs(last - np.abs(2 * edge - np.array(np.nonzero(hidden))))
+    source = tuple(nearest[:, *mirrored])
+    filled = picture.copy()
+    filled[hidden] = shading_of_sky[hidden] + (picture - shading_of_sky)[source]
+    return filled
+
+
+def _interpolate(picture: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Spread the known pixels over the others, through ever coarser copies of the picture."""
+    if known.all():
+        return picture
+    weight = _halve(known)
+    coarse = _halve(picture * known) / np.maximum(weight, 1e-6)
+    coarse = _interpolate(coarse, (weight > 0).astype(np.float32))
+    spread = coarse.repeat(2, axis=0).repeat(2, axis=1)[: len(picture), : picture.shape[1]]
+    return np.where(known > 0, picture, ndimage.uniform_filter(spread, (3, 3, 1)))
+
+
+def _halve(values: np.ndarray) -> np.ndarray:
+    values = np.pad(values, [(0, len(values) % 2), (0, values.shape[1] % 2), (0, 0)])
+    return values[::2, ::2] + values[1::2, ::2] + values[::2, 1::2] + values[1::2, 1::2]
+
+
+def _noise(planes: np.ndarray) -> np.ndarray:
+    """Where neighbouring pixels have nothing in common, far above the sky's own grain."""
+    fine = np.abs(planes - ndimage.uniform_filter(planes, (1, 3, 3))).mean(axis=0)
+    coarse = np.abs(planes - ndimage.uniform_filter(planes, (1, 9, 9))).mean(axis=0)
+    fine, coarse = ndimage.uniform_filter(fine, 5), ndimage.uniform_filter(coarse, 5)
+    rough = (fine > max(_FAINTEST_STEP / 2, 4 * np.quantile(fine, 0.3))) & (fine > 0.65 * coarse)
+    return _grow(_shrink(_shrink(_grow(rough, 1), 1), 4), 5)
+
+
+def _silhouettes(planes: np.ndarray) -> np.ndarray:
+    """Branches, masts and wires. Blue sky between white clouds is bright in one colour."""
+    brightness = planes.max(axis=0)
+    reach = max(min(brightness.shape) // 24, 2)
+    around = _shrink(_grow(brightness, reach), reach)
+    typical = np.median(brightness)
+    around = np.minimum(around, typical)  # a gap between two glares is no twig
+    thin = brightness < np.minimum(0.6 * around, around - _FAINTEST_STEP)
+    depth = around - brightness
+    twigs = depth > max(4 * np.quantile(np.abs(depth), 0.3), 0.08 * typical)
+    parts, count = ndimage.label(thin | twigs | (brightness < 0.3 * typical), np.ones((3, 3)))
+    area, thin_area = (np.bincount(p.ravel(), minlength=count + 1) for p in (parts, parts[thin]))
+    return (thin_area > 0.25 * area)[parts]  # with the twigs and trunks that they join
+
+
+def _enclosed(planes: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Regions, of any colour and shape, whose border is a step nearly all the way round."""
+    near, wide = _range(planes, 1), _range(planes, 3)
+    grain = np.quantile(near, 0.3)
+    steps = (near > max(_FAINTEST_STEP, 2 * grain)) & (near > 0.7 * wide)
+    found = np.zeros_like(known)
+    if steps.sum() < np.sqrt(_SMALLEST_SHARE * steps.size):
+        return found
+    for level in _SMOOTHNESS_LEVELS:
+        found |= _stepped_regions(near < level, steps, known)
+    return _grow(found, 1)
+
+
+def _stepped_regions(smooth: np.ndarray, steps: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Border shared with `known` things says nothing: the sky between twigs has such a one."""
+    regions, count = ndimage.label(smooth)
+    border = np.where(smooth, 0, _grow(regions, 1))
+    outermost = np.r_[regions[0], regions[-1], regions[:, 0], regions[:, -1]]
+    area, length, own_length, stepped, open_side = (
+        np.bincount(part.ravel(), minlength=count + 1)
+        for part in (regions, border, border[~known], border[steps & ~known], outermost)
+    )
+    foreign = (stepped > 0.7 * own_length) & (stepped > 0.4 * length) & (open_side < 1.3 * length)
+    foreign &= (area > 8) & (area < _LARGEST_REGION_SHARE * smooth.size)
+    foreign[0] = False
+    return foreign[regions]
+
+
+def _large_parts(mask: np.ndarray, share: float) -> np.ndarray:
+    parts, _ = ndimage.label(mask, np.ones((3, 3)))
+    return mask & (np.bincount(parts.ravel()) >= share * mask.size)[parts]
+
+
+def _range(planes: np.ndarray, reach: int) -> np.ndarray:
+    return (_grow(planes, reach) - _shrink(planes, reach)).max(axis=0)
+
+
+def _grow(values: np.ndarray, reach: int) -> np.ndarray:
+    return _sweep(values, reach, np.maximum)
+
+
+def _shrink(values: np.ndarray, reach: int) -> np.ndarray:
+    return _sweep(values, reach, np.minimum)
+
+
+def _sweep(values: np.ndarray, reach: int, pick: np.ufunc) -> np.ndarray:
+    """A square maximum or minimum filter; at these sizes, far faster than scipy's."""
+    values = values.copy()
+    for view in (values, values.swapaxes(-1, -2)):
+        for _ in range(reach):
+            pairs = pick(view[..., 1:], view[..., :-1])
+            view[..., 1:] = pairs
+            pick(view[..., :-1], pairs, out=view[..., :-1])
+    return values
