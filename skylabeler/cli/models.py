@@ -1,6 +1,7 @@
 """Commands that train and predict."""
 
 import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -35,8 +36,16 @@ def train(
         print(describe_fit(known, card))
 
 
-def predict(project: ProjectArg, model: ModelOpt = None, task: TaskOpt = None) -> None:
+def predict(
+    project: ProjectArg,
+    model: ModelOpt = None,
+    task: TaskOpt = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Measure the frames on this Dask cluster.")
+    ] = None,
+) -> None:
     """Print a prediction for every frame as CSV."""
+    from skylabeler.jobs.cluster import cluster_executor
     from skylabeler.labels.classes import CELLS
     from skylabeler.project import predicting
     from skylabeler.project.fitted import resolve_model
@@ -46,8 +55,11 @@ def predict(project: ProjectArg, model: ModelOpt = None, task: TaskOpt = None) -
         fitted = resolve_model(known, model, task)
         if fitted.card.task == CELLS and not any(each.calibration for each in known.cameras):
             say(f"Every cell is unknown. {not_calibrated(current_camera(known))}")
-        predictions = predicting.predict(known, model, task=task, progress=progress)
-        predicting.write_predictions(known, fitted.classes, predictions, sys.stdout)
+        with cluster_executor(scheduler) if scheduler else nullcontext() as executor:
+            predictions = predicting.predict(
+                known, model, task=task, progress=progress, executor=executor
+            )
+            predicting.write_predictions(known, fitted.classes, predictions, sys.stdout)
 
 
 def describe_fit(project: "Project", card: "Card") -> str:

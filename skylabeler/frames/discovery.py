@@ -21,8 +21,8 @@ def find_frames(paths: Iterable[Path | str]) -> list[Path]:
     for path in (Path(path).expanduser().absolute() for path in paths):
         if not path.exists():
             raise FrameError(f"There is no file or folder {path}; check the path.")
-        for file in _walk(path, set()) if path.is_dir() else [path]:
-            found.setdefault(os.path.realpath(file), file)
+        for real, file in _walk(path, set()) if path.is_dir() else [(str(path.resolve()), path)]:
+            found.setdefault(real, file)
     return list(found.values())
 
 
@@ -42,15 +42,17 @@ def _holds_frames(folder_name: str) -> bool:
     return not (folder_name.startswith(".") or _PRODUCT_FOLDER.fullmatch(folder_name))
 
 
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """Follows links, since archives are often spread over disks, but never in a circle."""
+def _walk(folder: Path, seen: set[Path]) -> Iterator[tuple[str, Path]]:
+    """Each frame's real path and its path here. Links are followed, but never in a circle."""
     if (real := folder.resolve()) in seen or not os.access(folder, os.R_OK):
         return
     seen.add(real)
+    prefix = f"{real}{os.sep}"
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: (entry.is_symlink(), entry.name))
     for entry in entries:
         if entry.is_dir() and _holds_frames(entry.name):
             yield from _walk(folder / entry.name, seen)
         elif entry.is_file() and _is_frame_name(entry.name):
-            yield folder / entry.name
+            target = os.path.realpath(entry) if entry.is_symlink() else None
+            yield target or f"{prefix}{entry.name}", folder / entry.name

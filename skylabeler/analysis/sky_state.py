@@ -1,0 +1,38 @@
+"""From a frame's 37 cells to one word: clear, outer or cloudy."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from skylabeler.camera.grid import CELL_RING, RING_DEG
+from skylabeler.labels.classes import BLOCKED, CELL_CLASSES, COVERED, UNKNOWN
+
+# Cells as small integers, so that years of frames are judged at once.
+CODES = {name: code for code, name in enumerate(CELL_CLASSES)} | {UNKNOWN: -1, BLOCKED: -2}
+
+
+class SkyState(IntEnum):
+    CLEAR = 0
+    OUTER = 1
+    CLOUDY = 2
+    NO_DATA = 3
+
+    @property
+    def word(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+def sky_states(cells: np.ndarray, inner_circle_deg: float) -> np.ndarray:
+    """A SkyState for each row of (frames, 37) CODES.
+
+    Unknown is never clear: an unknown inner cell leaves no data, and an unknown outer one
+    leaves the frame observable but only `outer`.
+    """
+    inner = inner_circle_deg >= (CELL_RING + 1) * RING_DEG
+    covered, unknown = cells == CODES[COVERED], cells == CODES[UNKNOWN]
+    unseen = unknown[:, inner].any(axis=1) | (cells[:, inner] == CODES[BLOCKED]).all(axis=1)
+    return np.select(
+        [unseen, covered[:, inner].any(axis=1), (covered | unknown).any(axis=1)],
+        [SkyState.NO_DATA, SkyState.CLOUDY, SkyState.OUTER],
+        SkyState.CLEAR,
+    )

@@ -1,0 +1,82 @@
+"""Commands for observable time and for the sky as it is now."""
+
+import signal
+import threading
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from skylabeler.cli.console import opened, print_json, progress_bar, say
+from skylabeler.cli.options import JsonOpt, ModelOpt, ProjectArg
+from skylabeler.errors import Cancelled, SkyLabelerError
+
+
+def report(
+    project: ProjectArg,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the page and the tables.")],
+    model: ModelOpt = None,
+) -> None:
+    """Write the observable time as report.html, nights.csv and months.csv."""
+    from skylabeler.analysis.night_charts import describe
+    from skylabeler.project.reporting import PAGE, write_report
+
+    with opened(project) as known, progress_bar() as progress:
+        record = write_report(known, out, model, progress=progress)
+    total = record.over()
+    if not total.data_h:
+        say(record.why_no_data)
+    print(f"{describe(f'{record.filmed[0]} to {record.filmed[-1]}', total)}.\nWrote {out / PAGE}.")
+
+
+def watch(project: ProjectArg, model: ModelOpt = None) -> None:
+    """Classify each new frame: a JSON line for each, and latest.json in the project."""
+    stopped = threading.Event()
+
+    def stop(number: int, frame: object) -> None:
+        """Between frames, so that none is classified and not printed. A second signal is final."""
+        stopped.set()
+        signal.signal(number, signal.SIG_DFL)
+
+    def go_on(stage: str, done: int, total: int, /, **curves: float) -> None:
+        if stopped.is_set():
+            raise Cancelled
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    from skylabeler.project import watching
+
+    with opened(project) as known, suppress(Cancelled):
+        results = watching.watch(known, model, say=say, progress=go_on)
+        for snapshot in results:
+            print(snapshot.to_json(), flush=True)
+
+
+def query(
+    project: ProjectArg,
+    ra: Annotated[float | None, Option(metavar="DEG", help="Right ascension, J2000.")] = None,
+    dec: Annotated[float | None, Option(metavar="DEG", help="Declination, J2000.")] = None,
+    alt: Annotated[float | None, Option(metavar="DEG", help="Altitude, in place of both.")] = None,
+    az: Annotated[float | None, Option(metavar="DEG", help="Azimuth, north through east.")] = None,
+    at: Annotated[str | None, Option(metavar="TIME", help="ISO 8601, UTC. Default: now.")] = None,
+    model: ModelOpt = None,
+    as_json: JsonOpt = False,
+) -> None:
+    """Say whether a target is clear, from the newest frame."""
+    from datetime import datetime
+
+    from skylabeler.project import querying
+
+    try:
+        moment = datetime.fromisoformat(at) if at else None
+    except ValueError as error:
+        raise SkyLabelerError(f"'{at}' is not a time; write it like 2025-01-31T23:00.") from error
+    with opened(project) as known:
+        target = {"ra_deg": ra, "dec_deg": dec, "alt_deg": alt, "az_deg": az}
+        answer = querying.query(known, **target, at=moment, model=model)
+    if as_json:
+        print_json(asdict(answer) | {"time_utc": answer.time_utc and answer.time_utc.isoformat()})
+    else:
+        print(answer)

@@ -1,0 +1,204 @@
+"""Following the folder that a camera writes to."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
+
+from skylabeler.errors import Cancelled, SkyLabelerError
+from skylabeler.labels.classes import CELLS
+from skylabeler.progress import Progress, quiet
+from skylabeler.project.arrivals import Arrivals
+from skylabeler.project.core import Project
+from skylabeler.project.fitted import resolve_model
+from skylabeler.project.indexing import index_files
+from skylabeler.project.latest import NOT_SKY, Snapshot, basis_of, newest_frame, publish, snapshots
+from skylabeler.project.sources import file_stamp
+from skylabeler.store.records import FrameRecord
+
+PIXELS_PER_STEP = 15_000_000  # of a backlog, between two looks for new files
+FRAMES_PER_STEP = 32
+REFRESH_EVERY_S = 0.5
+LIST_EVERY_S = 10.0
+UNREADABLE_AFTER_S = 10.0  # until then, a file that cannot be read is taken to be unfinished
+REST_PER_WORK = 5  # so that checks take a small share of a core, whatever the archive's size
+MOVED = "no longer fit the calibration"
+
+log = logging.getLogger(__name__)
+
+
+def watch(
+    project: Project,
+    model: str | None = None,
+    *,
+    say: Callable[[str], object] = log.info,
+    progress: Progress = quiet,
+) -> Iterator[Snapshot]:
+    """Yield each frame's result once, and keep latest.json up to date, until cancelled.
+
+    It begins with the frames that have no prediction yet. `say` gets what the user should know.
+    `progress` is called between frames with the number done, and ends the watch by raising.
+    """
+    resolve_model(project, model, CELLS)
+    arrivals = Arrivals(project)
+    say(f"Watching {', '.join(map(str, arrivals.folders))}.")
+    with (
+        closing(_Watch(project, model, arrivals, say)) as state,
+        closing(arrivals.ticks()) as ticks,
+    ):
+        done = 0
+        for files in ticks:
+            progress("Watching", done, 0)
+            for snapshot in state.step(files):
+                done += 1
+                yield snapshot
+
+
+class _Chore:
+    """Slow work beside the watch, so that it never delays a frame."""
+
+    def __init__(self, pause_s: float) -> None:
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="watch")
+        self._running: Future | None = None
+        self._pause_s, self._started, self._due = pause_s, 0.0, 0.0
+
+    @property
+    def is_due(self) -> bool:
+        return not self._running and time.monotonic() >= self._due
+
+    def start(self, work: Callable[..., list], *args: object) -> None:
+        self._started, self._running = time.monotonic(), self._thread.submit(work, *args)
+
+    def collect(self) -> list:
+        if not self._running or not self._running.done():
+            return []
+        now, finished, self._running = time.monotonic(), self._running, None
+        self._due = now + max(self._pause_s, min(REST_PER_WORK * (now - self._started), 60))
+        return finished.result()
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+
+class _Watch:
+    def __init__(
+        self, project: Project, model: str | None, arrivals: Arrivals, say: Callable[[str], object]
+    ) -> None:
+        self._project, self._model, self._arrivals, self._say = project, model, arrivals, say
+        self._seen = set(project.records.predicted_ids(CELLS))
+        self._frames: list[FrameRecord] = []
+        self._waiting: list[FrameRecord] = []
+        self._unchecked: list[FrameRecord] = []
+        self._unreadable: dict[Path, tuple[str | None, float, str]] = {}
+        self._said: set[str] = set()
+        self._published: Snapshot | None = None
+        self._refreshed = 0.0
+        self._closed = False
+        self._listing, self._checking = _Chore(LIST_EVERY_S), _Chore(0)
+        self._warm_up()
+
+    def close(self) -> None:
+        self._closed = True
+        self._listing.close()
+        self._checking.close()
+
+    def step(self, files: list[Path]) -> list[Snapshot]:
+        self._run_chores()
+        if files:
+            self._index(files)
+        elif not self._waiting and time.monotonic() - self._refreshed < REFRESH_EVERY_S:
+            return []
+        self._refresh()
+        newest = newest_frame(self._project)
+        records = self._next_records(newest)
+        results = snapshots(self._project, records, self._model) if records else []
+        published = self._published and self._published.basis
+        if newest and basis_of(self._project, newest, self._model) != published:
+            results += self._publish(newest, results)
+        return results
+
+    def _publish(self, newest: FrameRecord, results: list[Snapshot]) -> list[Snapshot]:
+        """Returns the result if it is news all the same: a notice that has been shown before."""
+        fresh = [each for each in results if each.frame_id == newest.id]
+        (snapshot,) = fresh or snapshots(self._project, [newest], self._model)
+        publish(self._project, snapshot)
+        before, self._published = self._published, snapshot
+        is_back = before and before.frame_id != newest.id and snapshot.status == NOT_SKY
+        return [snapshot] if is_back and not fresh else []
+
+    def _warm_up(self) -> None:
+        """Measure a frame for nothing, so that the first new one waits for no import."""
+        from skylabeler.features.cells import measure
+
+        newest = newest_frame(self._project)
+        if newest and (instrument := self._project.instrument_for(newest)):
+            with suppress(SkyLabelerError):
+                measure(self._project.read(newest), instrument)
+        resolve_model(self._project, self._model, CELLS).model  # noqa: B018
+
+    def _index(self, files: list[Path]) -> None:
+        added = index_files(self._project, files)
+        now = time.monotonic()
+        self._unreadable |= {path: (file_stamp(path), now, why) for path, why in added.skipped}
+        self._unchecked += added.new
+        self._say_once(added.problems)
+
+    def _refresh(self) -> None:
+        """Also takes in the frames that another process has indexed."""
+        self._project.refresh()
+        self._refreshed = now = time.monotonic()
+        if self._frames is not self._project.frames:
+            self._frames = self._project.frames
+            self._waiting = [record for record in self._frames if record.id not in self._seen]
+        for path, (stamp, since, why) in list(self._unreadable.items()):
+            if now - since > UNREADABLE_AFTER_S:
+                del self._unreadable[path]
+                if stamp == file_stamp(path):
+                    self._say(f"Skipped in {path.parent}: {why}")
+
+    def _next_records(self, newest: FrameRecord | None) -> list[FrameRecord]:
+        """In time order, except that the newest never waits behind a long backlog."""
+        if not self._waiting:
+            return []
+        pixels = self._waiting[-1].width * self._waiting[-1].height
+        records = self._waiting[: min(max(PIXELS_PER_STEP // pixels, 1), FRAMES_PER_STEP)]
+        if newest and newest.id not in self._seen and newest not in records:
+            records = [newest]
+        self._seen.update(record.id for record in records)
+        self._waiting = [record for record in self._waiting if record.id not in self._seen]
+        return records
+
+    def _run_chores(self) -> None:
+        self._arrivals.expect(self._listing.collect())
+        if self._listing.is_due:
+            self._listing.start(self._arrivals.overlooked)
+        self._say_once(self._checking.collect())
+        if self._unchecked and self._checking.is_due:
+            self._checking.start(self._check_stars, self._unchecked)
+            self._unchecked = []
+
+    def _check_stars(self, records: list[FrameRecord]) -> list[str]:
+        from skylabeler.project.calibrating import follow_camera
+
+        known = {camera.since for camera in self._project.cameras}
+        remarks = follow_camera(self._project, records, self._go_on, relearn=True)
+        return [
+            f"From {camera.since_utc:%Y-%m-%d %H:%M} UTC the stars {MOVED}"
+            + ("; the camera has been calibrated again." if camera.calibration else ".")
+            for camera in self._project.cameras
+            if camera.since and camera.since not in known
+        ] + remarks
+
+    def _go_on(self, stage: str, done: int, total: int, /, **curves: float) -> None:
+        if self._closed:
+            raise Cancelled
+
+    def _say_once(self, remarks: list[str]) -> None:
+        """Remarks that differ only in their numbers would come with every frame."""
+        for remark in remarks:
+            kind = remark if MOVED in remark else "".join(filter(str.isalpha, remark))
+            if kind not in self._said:
+                self._said.add(kind)
+                self._say(remark)
