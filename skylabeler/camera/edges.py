@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 _ABOVE_NOISE = 3.5
+_ABOVE_UNREST = 2.0
 _FAINTEST_STEP = 0.04  # of the sky's brightness, in many pictures
 _FAINTEST_LONE_STEP = 0.08  # in one or two, where cloud has not been averaged away
 _STEP_PER_SLOPE = 4.0  # a sharp step is this many times its slope after the blurs below
@@ -23,10 +24,13 @@ def lasting_edges(pictures: Sequence[np.ndarray], sky: np.ndarray) -> np.ndarray
     needed = min(len(pictures), max(4, len(pictures) // 2 + 1))  # all of a few, most of many
     shared = np.sort(along, axis=0)[-needed]
     faintest = _FAINTEST_STEP if len(pictures) > 2 else _FAINTEST_LONE_STEP
-    limit = max(faintest / _STEP_PER_SLOPE, _ABOVE_NOISE * float(np.median(np.abs(shared[sky]))))
+    floor = max(faintest / _STEP_PER_SLOPE, _ABOVE_NOISE * float(np.median(np.abs(shared[sky]))))
+    # Where cloud has been restless, some pictures agree by chance.
+    unrest = np.median(np.linalg.norm(slopes - common, axis=1), axis=0)
+    limit = np.maximum(floor, _ABOVE_UNREST * ndimage.uniform_filter(np.sqrt(unrest), 15) ** 2)
     # A ramp, as of glare or vignetting, is as steep when blurred further; a step is not.
     sharpness = steepness - np.hypot(*np.median(_slopes(lights, _BROAD_PX), axis=0))
-    faint = _crests(common) & (shared > limit / 2) & (sharpness > 0.1 * steepness)
+    faint = _crests(common) & (shared > limit / 2) & (sharpness > limit / 6)
     return _long_lines(faint, (shared > limit) & (sharpness > limit / 2))
 
 

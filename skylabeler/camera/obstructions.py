@@ -115,10 +115,11 @@ def _witnesses(views: Sequence[View], stars: dict[View, StarMatches]) -> list[Vi
     for view in sorted(views, key=lambda view: -clearness[view]):
         if not any(_same_sky(view.info, other.info) for other in apart):
             apart.append(view)
-    dated = all(view.info.time_utc for view in apart)
-    if len(apart) >= (_ENOUGH_VIEWS if dated else _MANY_VIEWS):
+    if len(apart) >= _MANY_VIEWS:
         return apart[:_MOST_VIEWS]
-    return [view for view in apart if clearness[view] > _CLEAR_SHARE]
+    clear = [view for view in apart if clearness[view] > _CLEAR_SHARE]
+    dated = [view for view in apart if view.info.time_utc]
+    return clear or (dated if len(dated) >= _ENOUGH_VIEWS else [])
 
 
 def _same_sky(one: FrameInfo, other: FrameInfo) -> bool:
