@@ -7,7 +7,7 @@ from pathlib import Path
 from typer import Typer
 from typer.main import get_command
 
-from skylabeler.cli import evaluating, frames, labels, models, nights, robustness, window
+from skylabeler.cli import evaluating, frames, labels, models, nights, reviewing, robustness, window
 from skylabeler.cli.console import say
 from skylabeler.errors import SkyLabelerError
 
@@ -40,9 +40,11 @@ app = Typer(
 for command in COMMANDS:
     app.command(hidden=command is window.window)(command)
 
-labels_app = Typer(help="Import and export votes.", rich_markup_mode=None)
+labels_app = Typer(help="Import, export and compare votes.", rich_markup_mode=None)
 labels_app.command("import")(labels.import_)
 labels_app.command("export")(labels.export)
+labels_app.command("agreement")(reviewing.agreement)
+labels_app.command("training-set")(reviewing.training_set)
 app.add_typer(labels_app, name="labels")
 
 
