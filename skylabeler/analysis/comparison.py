@@ -22,13 +22,13 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
-    words: tuple[int, ...] = (0,)  # the columns that are set to the left
+    numbers_from: int = 1  # columns before this hold words
 
     def as_text(self) -> str:
         widths = [max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
         lines = (
             "  ".join(
-                text.ljust(width) if column in self.words else text.rjust(width)
+                text.ljust(width) if column < self.numbers_from else text.rjust(width)
                 for column, (text, width) in enumerate(zip(row, widths, strict=True))
             ).rstrip()
             for row in (self.header, ["-" * width for width in widths], *self.rows)
@@ -93,7 +93,7 @@ def class_table(evaluations: Sequence[Evaluation]) -> Table:
         for name, s in each.class_scores.items()
     ]
     return Table(
-        "By class", ("Model", "Class", "Labels", "Precision", "Recall", "F1"), rows, words=(0, 1)
+        "By class", ("Model", "Class", "Labels", "Precision", "Recall", "F1"), rows, numbers_from=2
     )
 
 
@@ -106,7 +106,11 @@ def origin_table(evaluations: Sequence[Evaluation]) -> Table:
     ]
     note = "Blind votes were cast with no suggestion in view, so they are the fairest test."
     return Table(
-        "By origin of the label", ("Model", "Origin", "Labels", "Accuracy"), rows, note, (0, 1)
+        "By origin of the label",
+        ("Model", "Origin", "Labels", "Accuracy"),
+        rows,
+        note,
+        numbers_from=2,
     )
 
 
@@ -164,7 +168,7 @@ def importance_table(evaluation: Evaluation) -> Table:
     rows = [(name, DESCRIPTIONS[name], f"{count:,}") for name, count in splits.items() if count]
     note = "How often the trees split on a feature, in the mean fold."
     header = ("Feature", "Meaning", "Splits")
-    return Table(f"Feature importance in {evaluation.model}", header, rows, note, (0, 1))
+    return Table(f"Feature importance in {evaluation.model}", header, rows, note, numbers_from=2)
 
 
 def kendall_table(study: FeatureStudy) -> Table:

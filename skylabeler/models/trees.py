@@ -22,7 +22,7 @@ from skylabeler.models.boosting import (
     find_bins,
 )
 from skylabeler.models.protocol import Inputs, Samples, TreeCensus
-from skylabeler.models.questions import Question, corrected
+from skylabeler.models.questions import NOT_ASKED, Question, corrected
 from skylabeler.models.stars import StarRule
 from skylabeler.models.swarm import SWARMS
 from skylabeler.models.trust import Trust, earn_trust
@@ -97,7 +97,7 @@ class Trees:
         self._learnt = Learnt(self.recipe.columns, self.settings)
         self._forest: dict[Question, xgboost.Booster] = {}
         samples = samples.take(answerable(samples.inputs))
-        table, prior = self._table(samples)
+        table = self.table(samples)
         if not len(table.labels):
             return self
         if self.tune:
@@ -105,11 +105,19 @@ class Trees:
         bins = find_bins(table, self.recipe)
         trust = earn_trust(table, self.recipe, self.settings, bins, progress)
         self._forest = Lesson(table, self.recipe, bins).learn(self.settings, progress)
-        knows_starless = bool(starless(samples.inputs).any())
+        prior, knows_starless = _prior(samples), bool(starless(samples.inputs).any())
         self._learnt = Learnt(
             self.recipe.columns, self.settings, trust, prior, knows_starless, tuple(self._forest)
         )
         return self
+
+    def table(self, samples: Samples) -> Table:
+        """The rows that can be learnt from, each with its first opinion."""
+        _, firsts, frames = np.unique(samples.frame_ids, return_index=True, return_inverse=True)
+        anchor, ruled = self._first_opinion(samples.inputs, _prior(samples))
+        values = samples.inputs.select(self.recipe.columns)
+        table = Table(values, anchor, ruled, samples.labels, samples.groups, firsts[frames])
+        return table.take(np.isfinite(anchor[:, 0]))
 
     def predict_proba(self, inputs: Inputs) -> np.ndarray:
         anchor, ruled = self._first_opinion(inputs, self._learnt.prior)
@@ -121,17 +129,18 @@ class Trees:
             anchor[known] = softmax(logits, self._learnt.trust.temperature)
         return np.where(known[:, None], anchor, np.nan)
 
-    def contributions(self, inputs: Inputs, winner: str, rival: str) -> dict[str, float]:
-        """For one row, the log-odds that each feature adds for one class against another."""
-        values = inputs.select(self._learnt.columns)
+    def contributions(self, inputs: Inputs, winner: str, rival: str) -> dict[str, np.ndarray]:
+        """By feature, the log-odds that the trees add to each row for one class against another."""
+        values = inputs.select(self.columns)
         ruled = self._first_opinion(inputs, self._learnt.prior)[1]
-        total = np.zeros(len(self._learnt.columns))
+        total = np.zeros(values.shape)
         for question, booster in self._forest.items():
-            ours, theirs = (question.side_of(name) for name in (winner, rival))
-            if min(ours, theirs) >= 0:
-                parts = contributions(booster, values)[0, :, :-1]
-                total += (parts[ours] - parts[theirs]) * self._learnt.trust.share(question, ruled)
-        return dict(zip(self._learnt.columns, total.tolist(), strict=True))
+            ours, theirs = question.side_of(winner), question.side_of(rival)
+            if NOT_ASKED not in (ours, theirs) and ours != theirs:
+                parts = contributions(booster, values)[..., :-1]
+                share = self._learnt.trust.share(question, ruled)
+                total += (parts[:, ours] - parts[:, theirs]) * share[:, None]
+        return dict(zip(self.columns, total.T, strict=True))
 
     def save(self, folder: Path) -> None:
         (folder / _LEARNT).write_bytes(msgspec.json.encode(self._learnt))
@@ -161,21 +170,6 @@ class Trees:
             opinion[ruled] = StarRule().predict_proba(inputs)[ruled].clip(_LEAST_BELIEF)
         return opinion / opinion.sum(axis=1, keepdims=True), ruled
 
-    def _table(self, samples: Samples) -> tuple[Table, tuple[float, ...]]:
-        _, firsts, frames = np.unique(samples.frame_ids, return_index=True, return_inverse=True)
-        shares = np.bincount(samples.labels, minlength=len(CELL_CLASSES)) / max(len(samples), 1)
-        prior = tuple((shares * len(firsts) + _IMAGINED_FRAMES).tolist())
-        anchor, ruled = self._first_opinion(samples.inputs, prior)
-        table = Table(
-            samples.inputs.select(self.recipe.columns),
-            anchor,
-            ruled,
-            samples.labels,
-            samples.groups,
-            firsts[frames],
-        )
-        return table.take(np.isfinite(anchor[:, 0])), prior
-
     def _tune(self, table: Table, swarm: str, progress: Progress) -> None:
         if swarm not in SWARMS:
             raise SkyLabelerError(f"There is no swarm '{swarm}'; choose {' or '.join(SWARMS)}.")
@@ -196,3 +190,9 @@ class AnchoredTrees(Trees):
 
 class PaperTrees(Trees):
     recipe = recipes.PAPER
+
+
+def _prior(samples: Samples) -> tuple[float, ...]:
+    """The classes' weights, in frames."""
+    shares = np.bincount(samples.labels, minlength=len(CELL_CLASSES)) / max(len(samples), 1)
+    return tuple((shares * len(set(samples.frame_ids.tolist())) + _IMAGINED_FRAMES).tolist())

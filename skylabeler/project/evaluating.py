@@ -17,10 +17,12 @@ from skylabeler.features.cells import measure
 from skylabeler.frames.frame import FrameError
 from skylabeler.jobs.lane import run_apart
 from skylabeler.labels.classes import CELLS
+from skylabeler.models.drivers import Reasons, reasons
 from skylabeler.models.registry import DEFAULT_CNN, MODELS, ModelSpec, model_spec
 from skylabeler.progress import Progress, quiet
 from skylabeler.project.core import Project
-from skylabeler.project.fitted import RULE, checked_task
+from skylabeler.project.fitted import RULE, checked_task, resolve_model
+from skylabeler.project.measuring import cell_inputs
 from skylabeler.project.samples import labelled_samples, origins
 from skylabeler.project.training import ANCHORED
 from skylabeler.scoring.splits import group_folds
@@ -84,6 +86,14 @@ def feature_study(project: Project, *, progress: Progress = quiet) -> FeatureStu
     """The cell paper's Kendall matrix and class profiles, on the labelled cells."""
     project.refresh()
     return study_features(labelled_samples(project, model_spec(RULE), CELLS, progress))
+
+
+def cell_reasons(
+    project: Project, record: FrameRecord, model: str, version: int | None = None
+) -> list[Reasons | None]:
+    """For each cell, what drove the answer of a model that reads the named features."""
+    fitted = resolve_model(project, model, CELLS, version)
+    return reasons(fitted.model, cell_inputs(project, [record]))
 
 
 def _check_split(split: str, folds: int | None) -> None:

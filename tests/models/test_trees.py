@@ -10,6 +10,7 @@ from skylabeler.features.columns import Condition
 from skylabeler.features.table import COLUMNS, PAPER_COLUMNS
 from skylabeler.models.baselines import Baseline
 from skylabeler.models.boosting import Lesson, correction, find_bins
+from skylabeler.models.drivers import reasons
 from skylabeler.models.questions import corrected
 from skylabeler.models.recipes import ANCHORED, PAPER
 from skylabeler.models.stars import StarRule
@@ -116,15 +117,15 @@ def test_the_papers_model_has_its_features_and_settings():
     assert len(PAPER_COLUMNS) == 19
 
 
-def test_contributions_name_the_feature_that_was_learnt():
+def test_drivers_name_the_feature_that_overruled_the_rule():
     samples = with_a_dome(sky_samples())
     model = AnchoredTrees().fit(samples)
-    row = np.flatnonzero((samples.cells < 10) & (answers(StarRule(), samples) == CLEAR))[:1]
-    parts = model.contributions(samples.inputs.take(row), "covered", "clear")
-    assert max(parts, key=parts.get) == "cell"
-    assert (
-        model.contributions(samples.inputs.take(row), "clear", "covered")["cell"] == -parts["cell"]
-    )
+    overruled = (answers(model, samples) == COVERED) & (answers(StarRule(), samples) == CLEAR)
+    inputs = samples.inputs.take(overruled & (samples.cells < 10))
+    verdict, rules = reasons(model, inputs)[0], reasons(StarRule(), inputs)[0]
+    assert (verdict.winner, verdict.rival, rules.winner) == ("covered", "clear", "clear")
+    assert max(verdict.drivers, key=lambda driver: driver.log_odds).name == "cell"
+    assert sum(driver.log_odds for driver in rules.drivers) > 0
 
 
 def test_tuning_spares_nights_reports_convergence_and_hands_on_its_settings(monkeypatch):
@@ -153,7 +154,7 @@ def test_a_night_that_tuning_once_saw_is_never_spared_later():
 
 
 def test_a_quick_trial_scores_what_a_full_fit_of_its_best_rounds_scores():
-    table, _ = AnchoredTrees()._table(with_a_dome(sky_samples()))
+    table = AnchoredTrees().table(with_a_dome(sky_samples()))
     recipe = replace(ANCHORED, parameters={})
     fold = table.folds(ROWS_TO_TEST)[0]
     outcome = Trials(table, recipe, [fold]).run(recipe.settings, np.inf)

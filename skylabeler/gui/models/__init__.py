@@ -1,0 +1,1 @@
+"""The Models workspace: compare, train, tune and restore."""

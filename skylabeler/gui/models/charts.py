@@ -1,0 +1,130 @@
+"""The plots of the comparison. Each draws into a cleared Plot, in the current theme."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QRectF, Qt
+
+from skylabeler.analysis.comparison import duels
+from skylabeler.analysis.evaluation import Evaluation
+from skylabeler.analysis.feature_study import PROFILED, FeatureStudy
+from skylabeler.features.table import PAPER_COLUMNS
+from skylabeler.gui import theme
+from skylabeler.gui.widgets.plot import Plot
+from skylabeler.scoring.metrics import Accuracy
+
+Evaluations = Sequence[Evaluation]
+
+_MOST_BARS = 20
+
+
+def accuracy(plot: Plot, evaluations: Evaluations) -> None:
+    _intervals(plot, [(each.model, each.accuracy, n) for n, each in enumerate(evaluations)])
+
+
+def origins(plot: Plot, evaluations: Evaluations) -> None:
+    rows = [
+        (f"{each.model}, {origin}", score, number)
+        for number, each in enumerate(evaluations)
+        for origin, score in each.by_origin.items()
+    ]
+    _intervals(plot, rows)
+
+
+def f1_scores(plot: Plot, evaluations: Evaluations) -> None:
+    classes, width = evaluations[0].classes, 0.8 / len(evaluations)
+    for number, each in enumerate(evaluations):
+        places = np.arange(len(classes)) - 0.4 + (number + 0.5) * width
+        heights = [100 * (score.f1 or 0) for score in each.class_scores.values()]
+        style = {"brush": theme.current().nth(number), "pen": pg.mkPen(None), "name": each.model}
+        plot.addItem(pg.BarGraphItem(x=places, height=heights, width=0.85 * width, **style))
+    plot.name_ticks("bottom", classes)
+    _legend_on_top(plot, len(evaluations), 100)
+
+
+def reliability(plot: Plot, evaluations: Evaluations) -> None:
+    look = theme.current()
+    plot.plot([0, 100], [0, 100], pen=pg.mkPen(look.muted, style=Qt.PenStyle.DashLine))
+    for number, each in enumerate(evaluations):
+        bands = np.array([(b.confidence, b.accuracy, b.n) for b in each.reliability]).reshape(-1, 3)
+        line = plot.line(*100 * bands.T[:2], look.nth(number), each.model, dots=True)
+        line.setSymbolSize(4 + 14 * np.sqrt(bands[:, 2] / bands[:, 2].sum()))
+    plot.setXRange(100 / len(evaluations[0].classes), 100)
+    _legend_on_top(plot, len(evaluations), 100)
+
+
+def gaps(plot: Plot, evaluations: Evaluations) -> None:
+    look, pairs = theme.current(), duels(evaluations)[:_MOST_BARS]
+    plot.addLine(x=0, pen=pg.mkPen(look.muted, style=Qt.PenStyle.DashLine))
+    for place, duel in enumerate(pairs):
+        points = 100 * (duel.first - duel.second)
+        spread = place + np.linspace(-0.2, 0.2, len(points))
+        _dots(plot, points, spread, theme.colour(look.accent, 0.6), size=7)
+        plot.line([points.mean()] * 2, [place - 0.3, place + 0.3], look.text)
+    _name_rows(plot, [" – ".join(duel.models) for duel in pairs])
+
+
+def complexity(plot: Plot, evaluations: Evaluations) -> None:
+    _bars(plot, {each.model: each.complexity / 1e6 for each in evaluations if each.complexity})
+
+
+def importance(plot: Plot, evaluation: Evaluation) -> None:
+    splits = evaluation.census.splits if evaluation.census else {}
+    _bars(plot, {name: count for name, count in list(splits.items())[:_MOST_BARS] if count})
+
+
+def kendall(plot: Plot, study: FeatureStudy) -> None:
+    look, size = theme.current(), len(PAPER_COLUMNS)
+    shades = pg.ColorMap(None, [look.nth(2), look.raised, look.nth(0)])
+    image = pg.ImageItem(study.kendall, levels=(-1, 1), lut=shades.getLookupTable(nPts=256))
+    image.setRect(QRectF(-0.5, -0.5, size, size))
+    plot.addItem(image)
+    plot.name_ticks("bottom", [str(number + 1) for number in range(size)])
+    _name_rows(plot, [f"{name}  {number}" for number, name in enumerate(PAPER_COLUMNS, 1)])
+    plot.setXRange(-0.5, size - 0.5, padding=0)
+
+
+def profiles(plot: Plot, study: FeatureStudy) -> None:
+    for name, means in study.profiles.items():
+        plot.line(means, np.arange(len(means)), theme.current().of(name), name, dots=True)
+    _name_rows(plot, PROFILED)
+    plot.setXRange(0, 1)
+
+
+def _intervals(plot: Plot, rows: Sequence[tuple[str, Accuracy | None, int]]) -> None:
+    """Each row is a name, a score, and the number of its colour."""
+    for place, (_, score, number) in enumerate(rows):
+        if score:
+            colour = theme.current().nth(number)
+            plot.line([100 * score.low, 100 * score.high], [place, place], colour)
+            _dots(plot, [100 * score.value], [place], colour, size=11)
+    _name_rows(plot, [name for name, *_ in rows])
+    plot.setXRange(min(90, *(100 * score.low for _, score, _ in rows if score)), 100)
+
+
+def _bars(plot: Plot, lengths: dict[str, float]) -> None:
+    style = {"brush": theme.current().accent, "pen": pg.mkPen(None)}
+    places, widths = np.arange(len(lengths)), list(lengths.values())
+    plot.addItem(pg.BarGraphItem(x0=0, y=places, width=widths, height=0.55, **style))
+    _name_rows(plot, list(lengths))
+
+
+def _dots(plot: Plot, x: ArrayLike, y: ArrayLike, colour: object, size: int) -> None:
+    plot.plot(x, y, pen=None, symbol="o", symbolSize=size, symbolBrush=colour, symbolPen=None)
+
+
+def _name_rows(plot: Plot, names: Sequence[str]) -> None:
+    """From the top down."""
+    plot.name_ticks("left", names)
+    plot.getAxis("left").setWidth(max(map(plot.fontMetrics().horizontalAdvance, names)) + 16)
+    plot.invertY(True)
+    plot.setYRange(-0.5, len(names) - 0.5, padding=0)
+
+
+def _legend_on_top(plot: Plot, entries: int, top: float) -> None:
+    """Above the data, so that it hides none of it."""
+    plot.getPlotItem().legend.setColumnCount(3)
+    plot.setYRange(0, top * (1.06 + 0.07 * -(-entries // 3)), padding=0.01)
+    plot.getAxis("left").setTicks([[(value, str(value)) for value in range(0, int(top) + 1, 20)]])

@@ -1,0 +1,107 @@
+"""A confusion matrix whose entries open the cells behind them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHeaderView, QSplitter, QTableWidget, QTableWidgetItem
+
+from skylabeler.analysis.evaluation import Case, Evaluation
+from skylabeler.gui import theme
+from skylabeler.gui.robustness.gallery import Tile, TileGallery
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import Elided, choice, column, panel, row, set_options, text
+from skylabeler.gui.widgets.lazy import WhenShown
+from skylabeler.labels.classes import UNKNOWN
+
+
+class ConfusionPage(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setProperty("role", "panel")
+        self._session = session
+        self._evaluations: dict[str, Evaluation] = {}
+        self.model, self.caption = choice({}, "Model"), Elided(role="strong")
+        self.matrix, self.gallery = _matrix(), TileGallery(session, 132)
+        heading = row(Elided("Labels down, answers across", "strong"), self.model)
+        hint = text(
+            "Choose an entry to see what is behind it; a picture opens in Label.", "muted", True
+        )
+        split = QSplitter(childrenCollapsible=False)
+        split.addWidget(panel(column(heading, self.matrix, hint, margin=12)))
+        split.addWidget(panel(column(self.caption, self.gallery, margin=12)))
+        split.setSizes([5000, 5000])
+        self.setLayout(column(split))
+        self._redraw = WhenShown(self, self._refresh, self.model.activated, theme.themes.changed)
+        self.matrix.currentCellChanged.connect(self._show_cases)
+        self.gallery.tile_chosen.connect(self._open)
+
+    def show_evaluations(self, evaluations: Sequence[Evaluation]) -> None:
+        self._evaluations = {each.model: each for each in evaluations}
+        set_options(
+            self.model, {name: name for name in self._evaluations}, self.model.currentData()
+        )
+        self._redraw.request()
+
+    def _refresh(self) -> None:
+        if not (evaluation := self._evaluations.get(self.model.currentData())):
+            return
+        counts, matrix = evaluation.confusion, self.matrix
+        matrix.clear()
+        matrix.setRowCount(len(counts))
+        matrix.setColumnCount(len(counts) + bool(counts[:, -1].any()))
+        matrix.setVerticalHeaderLabels(evaluation.classes)
+        matrix.setHorizontalHeaderLabels([*evaluation.classes, UNKNOWN])
+        for label, answer in np.ndindex(matrix.rowCount(), matrix.columnCount()):
+            matrix.setItem(label, answer, _entry(counts, label, answer))
+        errors = np.where(np.eye(*counts.shape), 0, counts)
+        worst = np.unravel_index((errors if errors.any() else counts).argmax(), counts.shape)
+        matrix.setCurrentCell(*map(int, worst))
+
+    def _show_cases(self, label: int, answer: int) -> None:
+        evaluation = self._evaluations.get(self.model.currentData())
+        if not evaluation or min(label, answer) < 0:
+            return
+        cases, names = evaluation.cases(label, answer), (*evaluation.classes, UNKNOWN)
+        by_frame: dict[str, list[Case]] = defaultdict(list)
+        for case in cases:
+            by_frame[case.frame_id].append(case)
+        self.caption.setText(f"Labelled {names[label]}, answered {names[answer]}: {len(cases):,}")
+        self.gallery.show_tiles([self._tile(each) for each in by_frame.values()])
+
+    def _tile(self, cases: list[Case]) -> Tile:
+        first, cells = cases[0], [case.cell for case in cases if case.cell >= 0]
+        which = f"{len(cells)} cells" if len(cells) > 1 else f"cell {first.cell}" if cells else ""
+        sure = "" if np.isnan(first.confidence) else f"{first.confidence:.0%} sure"
+        name = self._session.project.frame(first.frame_id).name
+        name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideLeft, 128)
+        return Tile(first.frame_id, f"{name}\n{', '.join(filter(None, (which, sure)))}", cells)
+
+    def _open(self, tile: Tile) -> None:
+        self._session.open_frame(tile.frame_id, *list(tile.cells)[:1])
+
+
+def _matrix() -> QTableWidget:
+    matrix = QTableWidget(accessibleName="Confusion matrix", tabKeyNavigation=False)
+    matrix.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    matrix.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+    matrix.setCornerButtonEnabled(False)
+    for header in (matrix.horizontalHeader(), matrix.verticalHeader()):
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        header.setSectionsClickable(False)
+    return matrix
+
+
+def _entry(counts: np.ndarray, label: int, answer: int) -> QTableWidgetItem:
+    look, count = theme.current(), counts[label, answer]
+    share = count / max(counts[label].sum(), 1)
+    roomy = count and len(counts) < 8
+    item = QTableWidgetItem(f"{count:,}\n{share:.1%}" if roomy else f"{count:,}")
+    item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+    item.setToolTip(f"{share:.1%} of the labels in this row")
+    item.setBackground(
+        theme.colour(look.good if label == answer else look.danger, 0.55 * share**0.5)
+    )
+    item.setForeground(theme.colour(look.text if count else look.muted))
+    return item

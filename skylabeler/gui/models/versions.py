@@ -1,0 +1,226 @@
+"""Training and tuning, and the history of versions with the way back to each."""
+
+from datetime import datetime
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from skylabeler.analysis.comparison import MISSING
+from skylabeler.analysis.validation import Validation
+from skylabeler.errors import SkyLabelerError
+from skylabeler.gui import theme
+from skylabeler.gui.state.background import Task, explain
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.state.training import describe
+from skylabeler.gui.widgets.basics import (
+    STRETCH,
+    Elided,
+    button,
+    card,
+    choice,
+    column,
+    panel,
+    row,
+    set_options,
+    text,
+)
+from skylabeler.gui.widgets.lazy import WhenShown
+from skylabeler.gui.widgets.plot import Plot
+from skylabeler.gui.widgets.states import States
+from skylabeler.gui.widgets.table import Table
+from skylabeler.labels.classes import CELLS
+from skylabeler.models.registry import DEFAULT_CNN, MODELS
+from skylabeler.project.fitted import RULE
+from skylabeler.project.training import ANCHORED, restore
+from skylabeler.store.models import Card
+
+_HEADERS = ("", "Model", "Fitted", "Verdict", "Labels", "Nights", "Held-out accuracy")
+
+
+class TrainPage(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._task: Task | None = None
+        self._cards: list[Card] = []
+        self.model = choice({}, "The model to train")
+        self.train = button("Train", partial(self._start, None), primary=True)
+        self.tune = button("Tune", partial(self._start, "fast"))
+        self.tune.setToolTip("A small swarm that stops once it gains no more.")
+        self.tune_fully = button("Tune as published", partial(self._start, "paper"))
+        self.tune_fully.setToolTip("The paper's swarm: 20 particles, 25 iterations.")
+        self.cancel, self.status = button("Cancel", self._cancel), text(role="muted", wrap=True)
+        self.convergence = Plot("iteration", "% right, held out", legend=True)
+        self.trend = Plot("labels", "% right, held out", legend=True)
+        self.history, self.details = Table(*_HEADERS, numbers_from=4), Elided(role="muted")
+        self.history.selectionModel().currentRowChanged.connect(self._show_chosen)
+        self.view = button("View in Label", self._view, "eye")
+        self.restore = button("Restore", self._restore, "undo")
+        self.states = States(self._board())
+        self.setLayout(row(self._controls(), self.states, spacing=0))
+        self._live = WhenShown(self, self._show_job, self.model.activated, delay_ms=150)
+        WhenShown(self, self._list_models, session.task_changed)
+        WhenShown(self, self._list_versions, session.models_changed, session.training.changed)
+        session.background.started.connect(self._watch)
+        for task in session.background.tasks:
+            self._watch(task)
+
+    @property
+    def chosen(self) -> Card | None:
+        index = self.history.currentIndex()
+        return self._cards[index.row()] if index.isValid() else None
+
+    def _controls(self) -> QWidget:
+        buttons = self.train, self.tune, self.tune_fully, self.cancel
+        parts = text("Model", "heading"), self.model, *buttons, self.status, STRETCH
+        controls = panel(column(*parts, margin=12), "panel")
+        controls.setFixedWidth(210)
+        return controls
+
+    def _board(self) -> QWidget:
+        self._swarm = States(self.convergence)
+        plots = row(card("The swarm", self._swarm), card("As labels grow", self.trend), spacing=12)
+        versions = card(
+            "Versions", self.history, row(self.details, STRETCH, self.view, self.restore)
+        )
+        board = column(plots, versions, spacing=12, margin=12)
+        board.setStretch(0, 1)
+        board.setStretch(1, 1)
+        return panel(board)
+
+    # Jobs
+
+    def _list_models(self) -> None:
+        task, default = self._session.task, self._session.training.default
+        able = [n for n, spec in MODELS.items() if spec.stored and task in spec.tasks and n != RULE]
+        usual = default.name if default else ANCHORED if task == CELLS else DEFAULT_CNN
+        set_options(self.model, {name: name for name in able}, usual)
+        self._show_job()
+
+    def _start(self, swarm: str | None) -> None:
+        self._task = self._session.training.start(self.model.currentData(), swarm)
+        self._show_job()
+
+    def _cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    def _watch(self, task: Task) -> None:
+        """Tuning may also have been started from the menu."""
+        task.progressed.connect(self._live.request)
+        task.ended.connect(self._live.request)
+
+    def _show_job(self) -> None:
+        tuning = (task for task in self._session.background.tasks if "best" in task.curves)
+        task = next(tuning, self._task)
+        self._task = task if task and task.running and not task.cancelled else None
+        tunable = not MODELS[self.model.currentData()].backbones
+        self.train.setEnabled(not self._task)
+        for each in (self.tune, self.tune_fully):
+            each.setEnabled(tunable and not self._task)
+        self.cancel.setVisible(bool(self._task))
+        self.status.setText(_step(self._task) if self._task else self._standing())
+        self._show_swarm()
+        if self._cards or self._task:
+            self.states.show_content()
+        else:
+            detail = "Once there are votes, a model is fitted by itself. Its versions appear here."
+            self.states.show_empty("No model has been trained", detail, icon_name="chart")
+
+    def _standing(self) -> str:
+        training = self._session.training
+        in_use = describe(training.default) if training.default else None
+        rule = MODELS[RULE].title if self._session.task == CELLS else "none"
+        return f"In use: {in_use or rule}.\n\n{training.status}".strip()
+
+    def _show_swarm(self) -> None:
+        if self._task and self._task.curves:
+            curves = dict(self._task.curves)
+        else:
+            tuned = (
+                each.summary.get("convergence") for each in (self.chosen, *self._cards) if each
+            )
+            curves = {"best": next(filter(None, tuned), [])}
+        if not curves["best"]:
+            self._swarm.show_empty(
+                "Not tuned yet", "Tune, and watch it converge.", icon_name="chart"
+            )
+            return
+        self.convergence.draw(partial(self._draw_swarm, curves))
+        self._swarm.show_content()
+
+    def _draw_swarm(self, curves: dict[str, list[float]]) -> None:
+        for number, (name, shares) in enumerate(curves.items()):
+            steps, percents = list(range(1, len(shares) + 1)), [100 * share for share in shares]
+            self.convergence.line(steps, percents, theme.current().nth(2 * number), name, dots=True)
+        self.convergence.getAxis("bottom").setTickSpacing(levels=[(1 + len(steps) // 13, 0)])
+
+    # Versions
+
+    def _list_versions(self) -> None:
+        shelf, task, before = self._session.project.models, self._session.task, self._cards
+        chosen, self._cards, default = self.chosen, shelf.cards(task), shelf.default(task)
+        self.history.set_rows([_row(each, each == default) for each in self._cards])
+        stays = chosen in self._cards and chosen != before[0]
+        self.history.selectRow(self._cards.index(chosen) if chosen and stays else 0)
+        self.trend.draw(self._draw_trend)
+        self._show_chosen()
+
+    def _draw_trend(self) -> None:
+        for number, name in enumerate(dict.fromkeys(each.name for each in self._cards[::-1])):
+            scores = {
+                each.samples: 100 * score.value
+                for each in self._cards[::-1]
+                if each.name == name and (score := Validation.from_dict(each.scores).accuracy)
+            }
+            if points := sorted(scores.items()):
+                self.trend.line(*zip(*points, strict=True), theme.current().nth(number), name, True)
+
+    def _show_chosen(self) -> None:
+        chosen, shelf = self.chosen, self._session.project.models
+        self.view.setEnabled(bool(chosen))
+        self.restore.setEnabled(bool(chosen) and chosen != shelf.default(self._session.task))
+        self.details.setText(_details(chosen) if chosen else "")
+        self._live.request()
+
+    def _view(self) -> None:
+        if chosen := self.chosen:
+            self._session.predictions.view(chosen.name, chosen.version)
+            self._session.workspace_requested.emit("Label")
+
+    def _restore(self) -> None:
+        if not (chosen := self.chosen):
+            return
+        try:
+            restored = restore(self._session.project, chosen)
+        except (SkyLabelerError, OSError) as error:
+            self._session.warn(explain(error))
+            return
+        self._session.say(f"{describe(chosen)} is in use again, as version {restored.version}.")
+        self.history.selectRow(0)
+        self._session.refresh()
+
+
+def _step(task: Task) -> str:
+    stage, done, total = task.step
+    return f"{stage}: {done} of {total}" if total else "Starting"
+
+
+def _row(fit: Card, in_use: bool) -> tuple[str, ...]:
+    validation = Validation.from_dict(fit.scores)
+    return (
+        "in use" if in_use else "",
+        f"{fit.name} {fit.version}" + (", tuned" if fit.options else ""),
+        f"{datetime.fromisoformat(fit.created_utc):%Y-%m-%d %H:%M} UTC",
+        fit.verdict,
+        f"{fit.samples:,}",
+        str(len(fit.nights)),
+        str(validation.accuracy or MISSING),
+    )
+
+
+def _details(fit: Card) -> str:
+    leads = Validation.from_dict(fit.scores).leads
+    gaps = [f"{100 * lead:+.1f} against {name}" for name, lead in leads.items()]
+    settings = fit.summary.get("settings", {})
+    return " · ".join([*gaps, *(f"{key.replace('_', ' ')} {settings[key]}" for key in settings)])

@@ -1,0 +1,27 @@
+"""What plugs into the window. Each class is imported and built when it is first shown."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Workspace:
+    name: str
+    icon: str
+    implementation: str  # "module:Class" in this package: a widget made of (session, actions)
+
+
+WORKSPACES = [
+    Workspace("Label", "logo", "label.workspace:LabelWorkspace"),
+    Workspace("Models", "chart", "models.workspace:ModelsWorkspace"),
+]
+
+# Below the probabilities in the Label workspace's inspector: widgets made of (session).
+INSPECTOR_PANELS: list[str] = [
+    "models.drivers:DriversPanel",
+]
+
+
+def load(implementation: str) -> Any:
+    return resolve_name(f"{__package__}.{implementation}")
