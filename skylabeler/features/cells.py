@@ -8,19 +8,18 @@ from numpy.typing import ArrayLike
 from skylabeler.camera.geometry import Geometry
 from skylabeler.camera.grid import CELL_COUNT, CENTRE_ALT_DEG, CENTRE_AZ_DEG, cell_of
 from skylabeler.features import mesh
+from skylabeler.features.clouds import Clouds
 from skylabeler.features.columns import BODIES, MEASURED, PIXEL, Condition
-from skylabeler.features.exposure import NEAR_FULL, DatedExposure
-from skylabeler.features.layout import Layout, layout_of
+from skylabeler.features.exposure import DatedExposure, Exposure
+from skylabeler.features.layout import layout_of
 from skylabeler.features.paper import pixel_features
 from skylabeler.features.photometry import measure_stars
-from skylabeler.features.reference import Reference
+from skylabeler.features.reference import FEWEST_STARS, Reference
+from skylabeler.features.starlight import Starlight
 from skylabeler.frames.frame import Frame, Site
 from skylabeler.sky.ephemeris import unit_vectors
 
-__all__ = ["FEATURE_VERSION", "MEASURED", "Condition", "Instrument", "condition_of", "measure"]
-
-FEATURE_VERSION = 2
-DAYLIGHT_SUN_DEG = -6.0
+FEATURE_VERSION = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,20 +33,18 @@ class Instrument:
 
 def measure(frame: Frame, instrument: Instrument) -> np.ndarray:
     """(37, len(MEASURED)) float32, with NaN for whatever the frame does not allow."""
-    layout = layout_of(instrument.geometry)
-    image = layout.working_image(frame.pixels)
+    exposure = expose(frame, instrument)
+    condition, clouds = examine(exposure, instrument.reference)
     columns: dict[str, ArrayLike] = {
         "cell": np.arange(CELL_COUNT),
         "star_camera": instrument.reference is not None,
-        "condition": _defect(frame, image, layout) or 0,
+        "condition": condition,
     }
-    time, site = frame.info.mid_time, instrument.site
-    if not columns["condition"]:
-        columns |= zip(PIXEL, pixel_features(image, layout).T, strict=True)
-        if time is None or site is None:
-            columns["condition"] = Condition.NO_TIME if time is None else Condition.NO_SITE
-        else:
-            columns |= _sky(DatedExposure(frame, layout, image, site, time), instrument.reference)
+    if condition < Condition.NOT_SKY:
+        columns |= zip(PIXEL, pixel_features(exposure.image, exposure.layout).T, strict=True)
+        columns |= _background(exposure)
+        columns |= _bodies(exposure) if isinstance(exposure, DatedExposure) else {}
+        columns |= clouds.columns() if clouds else {}
     measured = np.full((CELL_COUNT, len(MEASURED)), np.nan, np.float32)
     for name, values in columns.items():
         measured[:, MEASURED.index(name)] = values
@@ -59,39 +56,45 @@ def condition_of(measured: np.ndarray) -> Condition:
     return Condition(int(measured[0, MEASURED.index("condition")]))
 
 
-def _defect(frame: Frame, image: np.ndarray, layout: Layout) -> Condition | None:
-    values = image.take(layout.cell_samples[:, ::16])
-    if np.mean(values >= NEAR_FULL * frame.saturation) > 0.9:
-        return Condition.SATURATED
-    known = values[np.isfinite(values)]
-    if not known.size or np.mean(known == np.median(known)) > 0.7:
-        return Condition.NOT_SKY
-    return None
+def expose(frame: Frame, instrument: Instrument) -> Exposure:
+    layout = layout_of(instrument.geometry)
+    if instrument.site and frame.info.mid_time:
+        return DatedExposure(frame, layout, instrument.site, frame.info.mid_time)
+    return Exposure(frame, layout)
 
 
-def _sky(exposure: DatedExposure, reference: Reference | None) -> dict[str, ArrayLike]:
+def examine(exposure: Exposure, reference: Reference | None) -> tuple[Condition, Clouds | None]:
+    """What the frame allows, and its clouds if that includes the stars."""
+    if exposure.defect:
+        return exposure.defect, None
+    if not isinstance(exposure, DatedExposure):
+        return Condition.NO_SITE if exposure.frame.info.time_utc else Condition.NO_TIME, None
+    if not exposure.is_night:
+        return Condition.DAYLIGHT, None
+    if reference is None:
+        return Condition.NO_REFERENCE, None
+    found = measure_stars(exposure)
+    if np.sum(~found.saturated) < FEWEST_STARS:
+        return Condition.SATURATED if found.saturated.any() else Condition.NOT_SKY, None
+    return Condition.STARS, Clouds(Starlight(exposure, found, reference))
+
+
+def _background(exposure: Exposure) -> dict[str, ArrayLike]:
+    """What can be said with no time, site or stars."""
+    usual = max(float(np.nanmedian(exposure.sky)), 1e-20)
+    log_sky = np.log(np.maximum(exposure.sky / usual, 0.05))
+    return {
+        "brightness": mesh.cell_quantiles(log_sky, 0.5),
+        "texture": mesh.cell_quantiles(np.abs(mesh.ripples(log_sky)), 0.6),
+    }
+
+
+def _bodies(exposure: DatedExposure) -> dict[str, ArrayLike]:
     sun, moon = exposure.sun, exposure.moon
     cosine = unit_vectors(CENTRE_ALT_DEG, CENTRE_AZ_DEG) @ unit_vectors(moon.alt_deg, moon.az_deg)
-    columns: dict[str, ArrayLike] = {
+    return {
         **dict(zip(BODIES, (sun.alt_deg, sun.az_deg, moon.alt_deg, moon.az_deg), strict=True)),
         "moon_phase": moon.phase,
         "moon_distance": np.degrees(np.arccos(cosine.clip(-1, 1))),
         "moon_inside": np.arange(CELL_COUNT) == cell_of(moon.alt_deg, moon.az_deg),
     }
-    if sun.alt_deg > DAYLIGHT_SUN_DEG:
-        return columns | {"condition": Condition.DAYLIGHT}
-    if reference is None:
-        return columns | {"condition": Condition.NO_REFERENCE}
-    found = measure_stars(exposure)
-    model = reference.signal(found.stars)
-    if reference.zero_point_per_s and exposure.frame.info.exposure_s:
-        model = model * reference.zero_point_per_s * exposure.frame.info.exposure_s
-    else:
-        model = model * max(
-            np.quantile((found.flux / model)[:100], 0.8), np.median(5 * (found.noise / model)[:100])
-        )
-    nodes = mesh.node_of(found.stars.alt_deg, found.stars.az_deg)
-    weights = 1 / (0.09 + (found.noise / model) ** 2)
-    total = mesh.cell_sums(mesh.deposit(nodes, weights)) + 1e-6
-    received = mesh.cell_sums(mesh.deposit(nodes, weights * np.clip(found.flux / model, -2, 3)))
-    return columns | {"transmission": received / total, "transmission_error": total**-0.5}

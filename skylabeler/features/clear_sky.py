@@ -40,10 +40,13 @@ def moonlight(exposure: DatedExposure) -> np.ndarray:
 
 def twilight(exposure: DatedExposure) -> np.ndarray:
     """(SIDE, SIDE) the zenith fades by a magnitude for each degree that the Sun sinks."""
-    sun = exposure.sun
-    towards = np.maximum(mesh.RAYS @ unit_vectors(0, sun.az_deg), 0)
-    zenith = DARKEST * 10 ** (0.4 * (sun.alt_deg + 14.5))
-    return zenith * AIRMASS**0.7 * (1 + 3 * towards**4)
+    zenith = DARKEST * 10 ** (0.4 * (exposure.sun.alt_deg + 14.3))
+    return zenith * AIRMASS**0.7 * (1 + 3 * sunward(exposure))
+
+
+def sunward(exposure: DatedExposure) -> np.ndarray:
+    """(SIDE, SIDE) 1 on the horizon above the Sun, falling away to all sides."""
+    return np.exp(2.5 * (mesh.RAYS @ unit_vectors(0, exposure.sun.az_deg) - 1))
 
 
 def milky_way(exposure: DatedExposure) -> np.ndarray:

@@ -56,6 +56,14 @@ MOONLIGHT = {
 STARLIGHT = {
     "transmission": "Starlight received, as a share of a clear sky's",
     "transmission_error": "Standard error of the transmission",
+    "best_transmission": "Transmission in the clearest part of the frame",
+    "dimmed_share": "Share of the cell in which cloud dims the stars",
+    "lit_share": "Share of the cell in which lit cloud outshines a clear sky",
+    "cloud_share": "Share of the cell under cloud, by all the evidence",
+    "ripple": "Structure in the background, in units of a clear sky's",
+    "murk": "Logarithm of how much a veil brightens even the darkest part of a moonlit sky",
+    "aureole": "Logarithm of how much the sky near the Moon outshines a clear one",
+    "glare_share": "Share of the cell that the Moon's glare washes out",
 }
 BOOKKEEPING = {
     "cell": "The cell's number",

@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from skylabeler.features import mesh
+from skylabeler.features.columns import Condition
 from skylabeler.features.layout import Layout
 from skylabeler.frames.frame import Frame, Site
 from skylabeler.sky.ephemeris import Body, moon, sun, unit_vectors
 
 DAYLIGHT_SUN_DEG = -6.0
+FEWEST_NODES = 100
 GAMMA = 2.2
 NEAR_FULL = 0.95  # sensors and codecs flatten out just below the top of the range
 
@@ -20,12 +22,28 @@ NEAR_FULL = 0.95  # sensors and codecs flatten out just below the top of the ran
 class Exposure:
     frame: Frame
     layout: Layout
-    image: np.ndarray  # the working image
+
+    @cached_property
+    def image(self) -> np.ndarray:
+        return self.layout.working_image(self.frame.pixels)
+
+    @cached_property
+    def defect(self) -> Condition | None:
+        """A real sky has noise and slopes; a notice or a dead sensor is mostly one value."""
+        known = self._levels[np.isfinite(self._levels)]
+        if len(known) < FEWEST_NODES:
+            return Condition.NOT_SKY
+        if np.mean(known >= NEAR_FULL * self.frame.saturation) > 0.9:
+            return Condition.SATURATED
+        _, counts = np.unique(known, return_counts=True)
+        return Condition.NOT_SKY if counts.max() > 0.6 * len(known) else None
 
     @cached_property
     def ceiling(self) -> float:
         """The level from which pixels count as saturated, also for 12 bits in a 16-bit file."""
-        return NEAR_FULL * min(self.frame.saturation, float(np.nanmax(self.image)))
+        brightest = float(np.fmax.reduce(self.image, axis=None))
+        stands_out = brightest > 2 * np.nanmedian(self._levels)
+        return NEAR_FULL * min(self.frame.saturation, brightest if stands_out else np.inf)
 
     def light(self, values: np.ndarray) -> np.ndarray:
         """Pixel values on a scale proportional to light, but for the pedestal."""

@@ -42,7 +42,14 @@ def _members() -> np.ndarray:
 
 def _gentle_shapes() -> np.ndarray:
     north, east = _NORTH / _HALF, _EAST / _HALF
-    shapes = np.ones_like(north), north**2 + east**2, north, east, 2 * north * east, north**2 - east**2
+    shapes = (
+        np.ones_like(north),
+        north**2 + east**2,
+        north,
+        east,
+        2 * north * east,
+        north**2 - east**2,
+    )
     return np.stack(shapes, axis=-1)
 
 
@@ -50,13 +57,16 @@ _MEMBERS = _members()
 GENTLE_SHAPES = _gentle_shapes()  # (SIDE, SIDE, 6): a level, a bowl, two slopes and two saddles
 
 
+def place_of(alt_deg: ArrayLike, az_deg: ArrayLike) -> np.ndarray:
+    """(2, ...) the fractional row and column of each direction."""
+    az = np.radians(az_deg)
+    return np.clip(_radius(alt_deg) * np.array([np.cos(az), np.sin(az)]) + _HALF, 0, SIDE - 1)
+
+
 def node_of(alt_deg: ArrayLike, az_deg: ArrayLike) -> np.ndarray:
     """The flat index of the node nearest to each direction."""
-    radius, az = _radius(alt_deg), np.radians(az_deg)
-    row, column = (
-        np.clip(np.rint(radius * part) + _HALF, 0, SIDE - 1) for part in (np.cos(az), np.sin(az))
-    )
-    return (row * SIDE + column).astype(np.intp)
+    row, column = np.rint(place_of(alt_deg, az_deg)).astype(np.intp)
+    return row * SIDE + column
 
 
 def deposit(nodes: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -73,6 +83,15 @@ def smooth(values: np.ndarray, weights: np.ndarray, sigma_deg: float) -> np.ndar
     """The weighted mean around each node. Values without weight may be NaN."""
     weighted = np.where(weights > 0, values * weights, 0)
     return spread(weighted, sigma_deg) / (spread(weights, sigma_deg) + 1e-30)
+
+
+def ripples(values: np.ndarray) -> np.ndarray:
+    """The structure a few degrees across, with nothing left of a steady slope or curve."""
+    known = np.isfinite(values).astype(float)
+    rest = smooth(values, known, 1.5)
+    for _ in range(2):
+        rest = rest - smooth(rest, known, 4)
+    return np.where(known, rest, np.nan)
 
 
 def cell_sums(values: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ from skylabeler.sky.stars import Stars, visible_stars
 FAINTEST_MAG = 6.5
 REACH_PX = 4
 APERTURE_SIGMA_PX = 1.2
-GUIDE_STARS = 120
+STAR_SIGMA_PX = 0.8
+GUIDE_STARS = 200
 MAD_TO_SIGMA = 1.4826
 
 _STEPS = np.arange(-REACH_PX, REACH_PX + 1)
@@ -36,6 +37,16 @@ class Photometry:
     def nodes(self) -> np.ndarray:
         return mesh.node_of(self.stars.alt_deg, self.stars.az_deg)
 
+    def gathered(self, expected: np.ndarray, scatter: float) -> tuple[np.ndarray, np.ndarray]:
+        """Two (SIDE, SIDE) maps: the weighted sum of flux over expectation, and of the weights.
+
+        The ratios are held within reason, so that a hot pixel or a planet outvotes nothing.
+        """
+        errors = self.noise / expected
+        weights = ~self.saturated / (errors**2 + scatter**2 + 0.01)
+        ratios = np.clip(self.flux / expected, -3 * errors, 1.25 + 2 * errors)
+        return mesh.deposit(self.nodes, weights * ratios), mesh.deposit(self.nodes, weights)
+
 
 def measure_stars(exposure: DatedExposure) -> Photometry:
     layout = exposure.layout
@@ -48,7 +59,9 @@ def measure_stars(exposure: DatedExposure) -> Photometry:
     stamps = _Stamps(exposure, *layout.to_working(x, y))
     noise = stamps.roughness * _noise_per_roughness(exposure, stamps)
     good = stamps.whole & (noise > 0)
-    columns = x, y, stamps.flux(), noise, stamps.excess.sum(axis=(1, 2)), _saturated(exposure, x, y)
+    own = _own_share(stamps.x, stamps.y, stars.mag)
+    total = stamps.excess.sum(axis=(1, 2))
+    columns = x, y, own * stamps.flux(), own * noise, own * total, _saturated(exposure, x, y)
     return Photometry(stars[good], *(column[good] for column in columns))
 
 
@@ -98,8 +111,10 @@ def _squares(
 
 
 def _drift(exposure: Exposure, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """(2, stars) a pixel or two of clock error and flexure, as an affine fit to bright stars."""
-    terms = np.c_[np.ones_like(x), x / exposure.image.shape[1] - 0.5, y / len(exposure.image) - 0.5]
+    """(2, stars) a pixel or two of clock error and flexure, as a smooth fit to bright stars."""
+    across, down = x / exposure.image.shape[1] - 0.5, y / len(exposure.image) - 0.5
+    bulge = 4 * (across**2 + down**2)
+    terms = np.c_[np.ones_like(x), across, down, across * bulge, down * bulge]
     drift = np.zeros((2, len(x)))
     for tolerance_px in (1.5, 0.7):
         guides = _Stamps(exposure, *(np.array([x, y]) + drift)[:, :GUIDE_STARS])
@@ -108,9 +123,26 @@ def _drift(exposure: Exposure, x: np.ndarray, y: np.ndarray) -> np.ndarray:
             break
         offsets, known = guides.centroids()[:, seen].T, terms[seen]
         weights = 1 / (1 + np.sum((offsets - np.median(offsets, 0)) ** 2, 1) / tolerance_px**2) ** 2
-        normal = (known.T * weights) @ known + np.diag([1, 0.3, 0.3])
+        normal = (known.T * weights) @ known + 0.3 * np.eye(terms.shape[1])
         drift += (terms @ np.linalg.solve(normal, (known.T * weights) @ offsets)).T
     return drift
+
+
+def _own_share(x: np.ndarray, y: np.ndarray, mag: np.ndarray) -> np.ndarray:
+    """How much of the light in each aperture is the star's own, and not its neighbours'."""
+    order = np.argsort(x)
+    x, y, light = x[order], y[order], 10 ** (-0.4 * mag[order])
+    blended = light.copy()
+    for gap in range(1, len(x)):
+        near = np.flatnonzero(x[gap:] - x[:-gap] < REACH_PX)
+        if not near.size:
+            break
+        near = near[np.abs(y[near + gap] - y[near]) < REACH_PX]
+        apart2 = (x[near + gap] - x[near]) ** 2 + (y[near + gap] - y[near]) ** 2
+        overlap = np.exp(-0.5 * apart2 / (APERTURE_SIGMA_PX**2 + STAR_SIGMA_PX**2))
+        blended[near] += overlap * light[near + gap]
+        blended[near + gap] += overlap * light[near]
+    return (light / blended)[np.argsort(order)]
 
 
 def _noise_per_roughness(exposure: Exposure, stamps: _Stamps) -> float:

@@ -17,6 +17,7 @@ from skylabeler.sky.stars import Stars
 
 FEWEST_STARS = 40
 POOLED_FRAMES = 5
+TONE_CURVE_UNEVENNESS = 0.11  # a picture's unknown curve ties a star's signal to its background
 PLATEAU = 0.75  # parts of the sky within this factor of its clearest are equally clear
 CLEAR_SHARE = 0.6  # a frame is taken for clear when this much of its sky is
 
@@ -30,10 +31,11 @@ _STEEPEST_FALL = -0.9  # vignetting and air leave 40% at the grid's edge; any mo
 class Reference:
     response: tuple[float, ...]  # the logarithm of a star's signal, per term of `_terms`
     scatter: float  # of bright stars about that response, relative
+    unevenness: float  # of the response from region to region, relative
     zero_point_per_s: float | None  # None where exposures are unknown or do not set the signal
     sky_per_pixel: float  # a pixel's light under one star of magnitude zero per square degree
     night_glow: float  # the moonless zenith, in stars of magnitude zero per square degree
-    provisional: bool  # learnt from gaps in cloud; learn it again when there are more frames
+    provisional: bool  # few clear, dark frames were on offer; worth learning again from more
 
     def signal(self, stars: Stars) -> np.ndarray:
         """What each star gives under a clear sky, at a zero point of 1."""
@@ -51,11 +53,12 @@ def learn_reference(frames: Iterable[Frame], geometry: Geometry, site: Site) -> 
     """From the clearest of the frames; None if none of them shows a starry sky."""
     layout = layout_of(geometry)
     exposures = (
-        DatedExposure(frame, layout, layout.working_image(frame.pixels), site, frame.info.mid_time)
+        DatedExposure(frame, layout, site, frame.info.mid_time)
         for frame in frames
         if frame.info.mid_time
     )
-    starry = [sky for exposure in exposures if exposure.is_night and (sky := _study(exposure))]
+    usable = (exposure for exposure in exposures if exposure.is_night and not exposure.defect)
+    starry = [sky for sky in map(_study, usable) if sky]
     if not starry:
         return None
     clear = [sky for sky in starry if sky.clear_share > CLEAR_SHARE]
@@ -64,27 +67,27 @@ def learn_reference(frames: Iterable[Frame], geometry: Geometry, site: Site) -> 
     return Reference(
         response=tuple(np.median([sky.response for sky in best], axis=0).tolist()),
         scatter=float(np.median([sky.scatter for sky in best])),
+        unevenness=float(np.median([sky.unevenness for sky in best])),
         zero_point_per_s=_steady([sky.zero_point_per_s for sky in best]),
         sky_per_pixel=float(np.median([sky.sky_per_pixel for sky in best])),
         night_glow=float(np.median([sky.night_glow for sky in best])),
-        provisional=not clear,
+        provisional=len(clear) < POOLED_FRAMES or not any(sky.dark for sky in best),
     )
 
 
-def clearest_part(found: Photometry, signal: np.ndarray, scatter: float) -> tuple[float, np.ndarray]:
+def clearest_part(
+    found: Photometry, signal: np.ndarray, scatter: float
+) -> tuple[float, np.ndarray]:
     """The zero point where the stars shine best, and the (SIDE, SIDE) nodes where they do."""
-    usable = ~found.saturated
-    zero_points, errors = found.flux / signal, found.noise / signal
-    rough = max(np.quantile(zero_points[usable][:100], 0.8), errors[usable][:10].min())
-    weights = usable / (errors**2 + (max(scatter, 0.15) * rough) ** 2)
-    held = np.clip(zero_points, -3 * errors, 1.6 * rough + 3 * errors)
-    total, weight = (mesh.deposit(found.nodes, part) for part in (weights * held, weights))
+    bright = np.flatnonzero(~found.saturated)[:100]
+    faintest_sign = np.min(found.noise[bright] / signal[bright])
+    rough = max(np.quantile(found.flux[bright] / signal[bright], 0.85), faintest_sign)
+    total, weight = found.gathered(1.2 * rough * signal, scatter)
     support = mesh.spread(weight, 6) + 1e-30
-    local = mesh.spread(total, 6) / support
-    top = np.quantile((local - support**-0.5).take(found.nodes), 0.9)
-    plateau = local + support**-0.5 >= PLATEAU * top
-    core = local + 2 * support**-0.5 >= top
-    return float(total[core].sum() / weight[core].sum()), plateau
+    local, error = mesh.spread(total, 6) / support, support**-0.5
+    top = np.quantile((local - error).take(found.nodes), 0.9)
+    core = local + 2 * error >= top
+    return 1.2 * rough * total[core].sum() / weight[core].sum(), local + error >= PLATEAU * top
 
 
 def darkest_sky(exposure: DatedExposure, expected: np.ndarray) -> float:
@@ -98,9 +101,11 @@ class _StarrySky:
     clear_share: float
     response: np.ndarray
     scatter: float
+    unevenness: float
     zero_point_per_s: float | None
     sky_per_pixel: float
     night_glow: float
+    dark: bool
 
 
 def _study(exposure: DatedExposure) -> _StarrySky | None:
@@ -116,15 +121,19 @@ def _study(exposure: DatedExposure) -> _StarrySky | None:
     zero_point, plateau = clearest_part(found, _signal(found.stars, response), scatter)
     whole_star = float(np.median(found.total[seen][:60] / found.flux[seen][:60]))
     sky_per_pixel = max(whole_star, 1) / exposure.layout.px_per_deg**2
+    unevenness = _unevenness(found, zero_point * _signal(found.stars, response), scatter)
+    night_glow = _night_glow(exposure, zero_point * sky_per_pixel)
     exposure_s = exposure.frame.info.exposure_s
     return _StarrySky(
         stars_seen=int(seen.sum()),
         clear_share=float(plateau[exposure.layout.open_nodes].mean()),
         response=response,
         scatter=scatter,
-        zero_point_per_s=zero_point / exposure_s if exposure_s else None,
+        unevenness=max(unevenness, 0 if exposure.frame.linear else TONE_CURVE_UNEVENNESS),
+        zero_point_per_s=float(zero_point) / exposure_s if exposure_s else None,
         sky_per_pixel=sky_per_pixel,
-        night_glow=_night_glow(exposure, zero_point * sky_per_pixel),
+        night_glow=night_glow,
+        dark=night_glow > np.median(_passing_light(exposure)[mesh.IN_GRID]),
     )
 
 
@@ -150,7 +159,9 @@ def _fit(
     terms = np.c_[np.ones(len(miss)), _terms(found.stars)]
     stiffness = np.r_[1, _RESPONSE_SPREAD**-2]
     pull = (terms.T * weights) @ miss + stiffness * np.r_[0, _USUAL_RESPONSE - response]
-    response = response + np.linalg.solve((terms.T * weights) @ terms + np.diag(stiffness), pull)[1:]
+    response = (
+        response + np.linalg.solve((terms.T * weights) @ terms + np.diag(stiffness), pull)[1:]
+    )
     return np.r_[max(response[0], _STEEPEST_FALL), response[1:]]
 
 
@@ -164,9 +175,21 @@ def _scatter(found: Photometry, seen: np.ndarray, response: np.ndarray) -> float
     return MAD_TO_SIGMA * float(np.median(np.abs(levels - levels[nearest]))) / 2**0.5
 
 
+def _unevenness(found: Photometry, expected: np.ndarray, scatter: float) -> float:
+    """Judged by the regions that are brighter than usual, which cloud cannot cause."""
+    total, weight = found.gathered(expected, scatter)
+    local = mesh.spread(total, 6) / (mesh.spread(weight, 6) + 1e-30)
+    usual, high = np.quantile(local.take(found.nodes), [0.6, 0.95])
+    return float(high / usual - 1)
+
+
+def _passing_light(exposure: DatedExposure) -> np.ndarray:
+    """Generously, so that moonlit haze is not taken for the site's own glow."""
+    return 1.5 * (clear_sky.moonlight(exposure) + clear_sky.twilight(exposure))
+
+
 def _night_glow(exposure: DatedExposure, unit: float) -> float:
-    passing = clear_sky.moonlight(exposure) + clear_sky.twilight(exposure)
-    own = (exposure.sky / unit - passing) / clear_sky.night_glow(1)
+    own = (exposure.sky / unit - _passing_light(exposure)) / clear_sky.night_glow(1)
     return max(float(np.nanquantile(own[mesh.ALT_DEG > 30], 0.1)), clear_sky.DARKEST / 2)
 
 

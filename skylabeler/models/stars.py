@@ -8,6 +8,12 @@ import numpy as np
 from skylabeler.models.protocol import Inputs, Samples
 from skylabeler.progress import Progress, quiet
 
+COVERED_SHARE = 0.1  # of a cell, under cloud
+WASHED_OUT_SHARE = 0.5
+SHARPNESS = 2.6
+CLEAR_MURK = 0.35  # the most that clear moonlit skies show, with a margin
+CLEAR_AUREOLE = 0.5
+
 
 class StarRule:
     def fit(self, samples: Samples, progress: Progress = quiet) -> Self:
@@ -15,13 +21,20 @@ class StarRule:
         return self
 
     def terms(self, inputs: Inputs) -> dict[str, np.ndarray]:
-        """The named parts of each row's log-odds of `covered`."""
-        transmission, error = inputs.select(("transmission", "transmission_error")).T
-        return {"starlight lost": 1.7 * (0.6 - transmission) / np.hypot(0.1, error)}
+        """The named parts of each row's log-odds of `covered`; NaN without star evidence."""
+        column = dict(zip(inputs.columns, inputs.values.T, strict=True))
+        cloud = SHARPNESS * np.log((column["cloud_share"] + 0.02) / (COVERED_SHARE + 0.02))
+        veiled = np.logaddexp(np.nan_to_num(cloud), _veil_log_odds(column))
+        return {
+            "cloud in the cell": cloud,
+            "moonlit veil": veiled - cloud,
+            "few stars to judge by": (_sureness(column) - 1) * veiled,
+        }
 
     def predict_proba(self, inputs: Inputs) -> np.ndarray:
-        covered = 0.5 + 0.49 * np.tanh(sum(self.terms(inputs).values()) / 2)
-        moon = 0.001 + 0.97 * inputs.select(("moon_inside",))[:, 0]
+        covered = _probability(np.sum(list(self.terms(inputs).values()), axis=0))
+        inside, glare = inputs.select(("moon_inside", "glare_share")).T
+        moon = _probability(np.where(inside > 0, 8, 16 * (glare - WASHED_OUT_SHARE)))
         return np.c_[(1 - covered) * (1 - moon), (1 - covered) * moon, covered]
 
     def save(self, folder: Path) -> None:
@@ -30,3 +43,25 @@ class StarRule:
     @classmethod
     def load(cls, folder: Path) -> Self:
         return cls()
+
+
+def _veil_log_odds(column: dict[str, np.ndarray]) -> np.ndarray:
+    """Stars shine through a moonlit sheet of cirrus, but it leaves no part of the sky dark.
+
+    Haze does that too, so the veil counts only where the frame shows cloud as well.
+    """
+    aureole = np.clip(np.nan_to_num(column["aureole"]) - CLEAR_AUREOLE, 0, 0.5)
+    ripple = np.clip(np.nan_to_num(column["ripple"] - 1), -0.5, 1)
+    veil = 12 * (column["murk"] - CLEAR_MURK) + 3 * aureole + ripple
+    return np.nan_to_num(np.minimum(veil, 20 * (column["frame_cloud_share"] - 0.25)), nan=-20)
+
+
+def _sureness(column: dict[str, np.ndarray]) -> np.ndarray:
+    """From 0.2, where no star could have been seen and no cloud is lit, to 1."""
+    by_stars = 1 / (1 + (column["transmission_error"] / 0.4) ** 2)
+    return 0.2 + 0.8 * np.maximum(by_stars, np.minimum(3 * column["lit_share"], 1))
+
+
+def _probability(log_odds: np.ndarray) -> np.ndarray:
+    """Never quite certain."""
+    return 0.5 + 0.498 * np.tanh(log_odds / 2)

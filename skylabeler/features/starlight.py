@@ -1,0 +1,119 @@
+"""What the stars say about cloud: how much of each one's light arrived."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from skylabeler.features import clear_sky, mesh
+from skylabeler.features.exposure import DatedExposure
+from skylabeler.features.photometry import Photometry
+from skylabeler.features.reference import Reference, clearest_part, darkest_sky
+
+# Optical depths from which dimming is cloud. Even dimming may be haze, dust or dew, which
+# observers call clear; beside holes in the starlight, far less is enough.
+EVEN_DEPTH = 0.8
+PATCHY_DEPTH = 0.18
+DEPTH_PER_UNEVENNESS = 4.5
+
+GLOW_MARGIN = 1.4  # airglow and dust change a clear sky's brightness by about this factor
+STAR_SAY = 4.0  # the most log-odds that one star can give
+CLOUD_GAP = 0.4  # the usual difference in transmission between clear sky and doubtful cloud
+HEARING = ((30, 0.3), (10, 0.3), (4.5, 0.2), (2, 1))  # degrees around a node, and their weight
+
+
+@dataclass(frozen=True, eq=False)
+class Starlight:
+    """Maps are (SIDE, SIDE). A zero point is the signal of a star of magnitude zero."""
+
+    exposure: DatedExposure
+    found: Photometry
+    reference: Reference
+
+    @cached_property
+    def moonlight(self) -> np.ndarray:
+        return clear_sky.moonlight(self.exposure)
+
+    @cached_property
+    def twilight(self) -> np.ndarray:
+        return clear_sky.twilight(self.exposure)
+
+    @cached_property
+    def expected_sky(self) -> np.ndarray:
+        return clear_sky.night_glow(self.reference.night_glow) + self.moonlight + self.twilight
+
+    @cached_property
+    def best_zero_point(self) -> float:
+        return max(clearest_part(self.found, self._signal, self.reference.scatter)[0], 1e-20)
+
+    @cached_property
+    def zero_point_by_sky(self) -> float:
+        """The sky's brightness tells what clear stars would give at any gain, if roughly."""
+        return darkest_sky(self.exposure, self.expected_sky) / self.reference.sky_per_pixel
+
+    @cached_property
+    def zero_point(self) -> float:
+        """What a clear sky would give: never less than the clearest part of this one does."""
+        due = self._zero_point_by_exposure or self.zero_point_by_sky / GLOW_MARGIN
+        least = np.min(self.found.noise / self._signal)  # some star shows, for any usable frame
+        return float(max(self.best_zero_point, due, least))
+
+    @property
+    def best_transmission(self) -> float:
+        return self.best_zero_point / self.zero_point
+
+    @cached_property
+    def expected_flux(self) -> np.ndarray:
+        return self.zero_point * self._signal
+
+    @cached_property
+    def sums(self) -> tuple[np.ndarray, np.ndarray]:
+        """Maps of weighted transmission and of weight."""
+        return self.found.gathered(self.expected_flux, self.reference.scatter)
+
+    @cached_property
+    def patchiness(self) -> np.ndarray:
+        """A map from 0 to 1: whether holes in the starlight, as only cloud makes, lie near."""
+        rest, weight = self.sums
+        for _ in range(2):
+            rest = rest - weight * mesh.spread(rest, 9) / (mesh.spread(weight, 9) + 1)
+        support = mesh.spread(weight, 3) + 1
+        noise = np.sqrt(mesh.spread(weight, 3 / 2**0.5)) / support
+        sigmas = -mesh.spread(rest, 3) / support / np.hypot(noise, self.reference.unevenness + 1e-3)
+        holes = mesh.smooth(np.clip(sigmas - 2, 0, 1), self.exposure.layout.open_nodes * 1.0, 20)
+        return np.minimum(holes / 0.003, 1)
+
+    @cached_property
+    def log_odds(self) -> np.ndarray:
+        """A map for cloud. Where the near stars say little, those farther off are heard."""
+        found, limit = self.found, self._cloud_limit.take(self.found.nodes)
+        variance = (found.noise / self.expected_flux) ** 2 + (self.reference.scatter * limit) ** 2
+        say = ~found.saturated * CLOUD_GAP * (limit - found.flux / self.expected_flux) / variance
+        votes = mesh.deposit(found.nodes, STAR_SAY * np.tanh(say / STAR_SAY))
+        odds = np.zeros_like(votes)
+        for sigma_deg, weight in HEARING:
+            odds = STAR_SAY * np.tanh(odds / STAR_SAY) * 0.7 + weight * mesh.spread(
+                votes, sigma_deg
+            )
+        return odds
+
+    @property
+    def _cloud_limit(self) -> np.ndarray:
+        """A map of the transmission below which the sky is covered."""
+        haze = (clear_sky.AIRMASS - 1) * (1 - self.best_transmission)  # thicker at a slant
+        even = np.exp(-EVEN_DEPTH - haze)
+        clear = 1 if self._zero_point_by_exposure else self.best_transmission
+        depth = max(PATCHY_DEPTH, DEPTH_PER_UNEVENNESS * self.reference.unevenness)
+        return even + self.patchiness * np.maximum(clear * np.exp(-depth) - even, 0)
+
+    @property
+    def _zero_point_by_exposure(self) -> float | None:
+        """None also where the sky is so dark that the gain must have been turned down."""
+        rate, exposure_s = self.reference.zero_point_per_s, self.exposure.frame.info.exposure_s
+        if rate and exposure_s and rate * exposure_s < GLOW_MARGIN**2 * self.zero_point_by_sky:
+            return rate * exposure_s
+        return None
+
+    @cached_property
+    def _signal(self) -> np.ndarray:
+        return self.reference.signal(self.found.stars)
