@@ -12,7 +12,7 @@ from skylabeler.camera.lens import Calibration
 from skylabeler.camera.obstructions import find_obstructions
 from skylabeler.camera.solve import CalibrationError
 from skylabeler.camera.solve import calibrate as solve
-from skylabeler.features.reference import learn_reference
+from skylabeler.features.reference import Reference, learn_reference
 from skylabeler.frames.frame import Frame
 from skylabeler.labels.classes import SKY_TYPE
 from skylabeler.progress import Progress, quiet
@@ -202,7 +202,8 @@ class _Surveyor:
 
     def _outgrown(self, camera: Camera) -> bool:
         count = sum(self._project.camera_for(record) is camera for record in self._records)
-        sparse = camera.learnt_from < SAMPLED_FRAMES or camera.reference is None
+        settled = camera.reference and not Reference.from_dict(camera.reference).provisional
+        sparse = camera.learnt_from < SAMPLED_FRAMES or not settled
         return bool(camera.calibration) and sparse and count >= 2 * camera.learnt_from
 
     def _learn(self, camera: Camera, end: float | None) -> Camera:
