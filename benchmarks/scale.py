@@ -1,0 +1,126 @@
+"""Every command as a whole process, on few and many, small and large simulated frames.
+
+python -m benchmarks.scale FOLDER [CASE...]
+
+FOLDER keeps the frames (14 GB in all) and the projects. A case is FRAMESxSIDE, such as 20x548.
+The baseline, in the first row, is reading the same files once.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from datetime import date
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
+
+from skylabeler.jobs.batch import map_batch
+from skylabeler.jobs.lane import run_apart
+from skylabeler.simulate.annotators import ANNOTATORS
+from skylabeler.simulate.camera import Camera
+from skylabeler.simulate.nights import plan_season
+from skylabeler.sky.nights import night_of
+from skylabeler.store.tables import open_table, write_table
+
+CASES = ("20x548", "2000x548", "20000x548", "20x1414", "20x4242")  # 0.3, 2 and 18 megapixels
+LABELLED_SHARE = 10
+MOST_RENDERED = 2000  # larger cases repeat each picture, a second later each time
+COMMANDS = {
+    "init": "init {project} {frames}",
+    "add, nothing new": "add {project} {frames}",
+    "calibrate": "calibrate {project}",
+    "locate": "locate {project} --alt 60 --az 0",
+    "labels import": "labels import {project} {votes}",
+    "labels export": "labels export {project}",
+    "predict, first": "predict {project}",
+    "predict, again": "predict {project}",
+    "train": "train {project}",
+    "train --tune": "train {project} --tune",
+    "predict, new model": "predict {project} --model xgboost",
+    "evaluate": "evaluate {project} --model xgboost",
+    "occlusion": "occlusion {project} --model xgboost",
+    "report": "report {project} --out {project}-report",
+    "query": "query {project} --ra 10 --dec 40",
+}
+
+
+@cache
+def plan(count, side):
+    count //= repeats(count)
+    every_min = 120 if count < 100 else 5
+    nights = count * every_min // 400 + 1
+    season = plan_season(date(2025, 9, 20), nights, every_min=every_min, camera=Camera(size=side))
+    return season[:count]
+
+
+def repeats(count):
+    return max(count // MOST_RENDERED, 1)
+
+
+def write_shot(folder, count, side, number):
+    shot = plan(count, side)[number]
+    path = shot.write(folder / night_of(shot.time, shot.camera.site))
+    content = path.read_bytes()
+    for later_s in range(1, repeats(count)):
+        copy = content.replace(b":30.000000Z", b":%d.000000Z" % (30 + later_s), 1)
+        path.with_stem(f"{path.stem}_{later_s}").write_bytes(copy)
+
+
+def prepare(folder, count, side):
+    """Write the frames, and votes on a tenth of them, unless they are there."""
+    if (folder / "votes.csv").exists():
+        return
+    shots = plan(count, side)
+    for _ in map_batch(partial(write_shot, folder / "frames", count, side), range(len(shots))):
+        pass
+    labelled = shots[:: LABELLED_SHARE // repeats(count) if count >= 100 else 1]
+    rows = (
+        (shot.name, cell, annotator.name, label)
+        for shot in labelled
+        for annotator in ANNOTATORS
+        for cell, label in annotator.votes(shot).items()
+    )
+    with open_table(folder / "votes.csv") as stream:
+        write_table(stream, ("file", "cell", "annotator", "label"), rows)
+
+
+def timed(arguments):
+    """Seconds, and the peak megabytes of the largest process."""
+    started = time.perf_counter()
+    command = subprocess.Popen(
+        [sys.executable, "-m", "skylabeler", *arguments],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    _, status, usage = os.wait4(command.pid, 0)
+    failed = " (failed)" if status and arguments[0] != "query" else ""
+    return f"{time.perf_counter() - started:.1f} s, {usage.ru_maxrss / 1024:.0f} MB{failed}"
+
+
+def measure(folder):
+    places = {name: folder / name for name in ("project", "frames")}
+    places["votes"] = folder / "votes.csv"
+    shutil.rmtree(places["project"], ignore_errors=True)
+    started = time.perf_counter()
+    for path in places["frames"].rglob("*.fits"):
+        path.read_bytes()
+    yield "read the files", f"{time.perf_counter() - started:.1f} s"
+    for name, command in COMMANDS.items():
+        yield name, timed([word.format(**places) for word in command.split()])
+
+
+def main():
+    root = Path(sys.argv[1])
+    os.environ["SKYLABELER_HOME"] = str(root / "home")
+    print("--help", timed(["--help"]))
+    for case in sys.argv[2:] or CASES:
+        count, side = map(int, case.split("x"))
+        run_apart(prepare, root / case, count, side)  # or its memory would count as the commands'
+        for name, figure in measure(root / case):
+            print(f"{case:>10}  {name:<20}{figure}", flush=True)
+
+
+if __name__ == "__main__":
+    import_module("benchmarks.scale").main()  # by this name, workers can find its functions
