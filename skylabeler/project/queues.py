@@ -1,6 +1,6 @@
 """What to label next."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,11 +8,11 @@ from skylabeler.analysis.informative import doubt, looks, most_informative
 from skylabeler.camera.grid import CELL_COUNT
 from skylabeler.errors import SkyLabelerError
 from skylabeler.labels.classes import CELLS
-from skylabeler.labels.votes import WHOLE_FRAME, name_key
+from skylabeler.labels.votes import name_key
 from skylabeler.progress import Progress, quiet
 from skylabeler.project.core import Project
 from skylabeler.project.fitted import checked_task
-from skylabeler.project.reviewing import disputed_cells, suspects, voted_frames
+from skylabeler.project.reviewing import dispute_counts, for_task, suspects, voted_frames
 from skylabeler.project.sampling import after_dusk, spread
 from skylabeler.store.records import FrameRecord
 
@@ -52,7 +52,7 @@ def _needs_vote(project: Project, annotator: str, task: str) -> list[str]:
     """Those that a new calibration sent back, then those that most colleagues are waiting on."""
     me, urgency = name_key(annotator), {}
     for record, tally in voted_frames(project):
-        voters = [key for key, votes in tally.votes.items() if _for_task(votes, task)]
+        voters = [key for key, votes in tally.votes.items() if for_task(votes, task)]
         if task == CELLS and me in tally.review:
             urgency[record.id] = np.inf
         elif voters and me not in voters:
@@ -61,7 +61,7 @@ def _needs_vote(project: Project, annotator: str, task: str) -> list[str]:
 
 
 def _disputed(project: Project, task: str) -> list[str]:
-    counts = {r.id: len(disputed_cells(project, r, task)) for r, _ in voted_frames(project)}
+    counts = dispute_counts(project, task)
     return sorted(filter(counts.get, counts), key=lambda frame_id: -counts[frame_id])
 
 
@@ -72,7 +72,7 @@ def _model_disagrees(project: Project, task: str, progress: Progress) -> list[st
 
 def _informative(project: Project, task: str, progress: Progress) -> list[str]:
     """Frames that nobody has voted on."""
-    labelled = [r for r, tally in voted_frames(project) if _for_task(tally.labels, task)]
+    labelled = [r for r, tally in voted_frames(project) if for_task(tally.labels, task)]
     known = spread(labelled, _REMEMBERED)
     fresh = _candidates(project, task, {record.id for record in labelled})
     if not fresh:
@@ -117,7 +117,3 @@ def _beliefs(
         return np.full((len(records), 1, 1), np.nan)
     predictions = predict(project, task=task, records=records, progress=progress)
     return np.array([prediction.probabilities for prediction in predictions])
-
-
-def _for_task(answers: Mapping[int, object], task: str) -> bool:
-    return any((cell == WHOLE_FRAME) != (task == CELLS) for cell in answers)

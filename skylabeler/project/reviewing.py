@@ -1,6 +1,6 @@
 """The quality of the votes: agreement, disputes, and labels that a model doubts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from skylabeler.labels.agreement import Agreement, agreement_by_origin
@@ -36,6 +36,17 @@ def disputed_cells(project: Project, record: FrameRecord, task: str) -> list[int
     return [cell for cell in disputed if cell in counted]
 
 
+def dispute_counts(
+    project: Project, task: str, records: Iterable[FrameRecord] | None = None
+) -> dict[str, int]:
+    """For each usable frame that has a label or a dispute in this task, its number of disputes."""
+    return {
+        record.id: len(disputed_cells(project, record, task))
+        for record, tally in voted_frames(project, records)
+        if for_task(tally.labels, task)
+    }
+
+
 def suspects(
     project: Project,
     model: str | None = None,
@@ -50,12 +61,19 @@ def suspects(
     return find_suspects(out_of_fold(project, model, task=task, progress=progress), project.tally)
 
 
-def voted_frames(project: Project) -> Iterator[tuple[FrameRecord, Tally]]:
+def voted_frames(
+    project: Project, records: Iterable[FrameRecord] | None = None
+) -> Iterator[tuple[FrameRecord, Tally]]:
     """In time order, without the flagged ones."""
-    for record in project.frames:
+    for record in project.frames if records is None else records:
         tally = project.tally(record.id)
         if (tally.votes or tally.rulings or tally.review) and not tally.flag:
             yield record, tally
+
+
+def for_task(cells: Iterable[int], task: str) -> bool:
+    """Whether any of these answers belongs to the task."""
+    return any((cell == WHOLE_FRAME) != (task == CELLS) for cell in cells)
 
 
 def counted_cells(project: Project, record: FrameRecord, task: str) -> list[int]:

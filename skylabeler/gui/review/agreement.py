@@ -1,0 +1,92 @@
+"""How far the annotators agree: in all, by the origin of the votes, and pair by pair."""
+
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from skylabeler.gui.state.background import Latest
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import STRETCH, Elided, card, column, panel, scrolling, text
+from skylabeler.gui.widgets.lazy import WhenShown
+from skylabeler.gui.widgets.matrix import Matrix
+from skylabeler.gui.widgets.states import States
+from skylabeler.gui.widgets.table import Table
+from skylabeler.labels.agreement import ALL, Agreement, Pair
+from skylabeler.labels.classes import CELLS
+from skylabeler.labels.votes import ACCEPTED, BLIND, IMPORTED, PAINTED
+from skylabeler.project.reviewing import agreement
+
+_ORIGINS = {
+    ALL: ("All votes", ""),
+    BLIND: ("Blind", "Nobody saw a suggestion: the fairest measure."),
+    IMPORTED: ("Imported", "From a file; what was seen is not known."),
+    PAINTED: ("Painted", "Chosen by hand, with suggestions in view."),
+    ACCEPTED: ("Accepted", "Someone took the model's word, which flatters agreement."),
+}
+
+
+class AgreementPage(States):
+    def __init__(self, session: Session) -> None:
+        self.table = Table("Votes")
+        self.pairs = QGridLayout()
+        self._heading = text(role="heading")
+        scale = "Alpha is 1 for full agreement and 0 for chance. Choose a row to see its pairs."
+        summary = card("Krippendorff's alpha", self.table, text(scale, "muted", wrap=True))
+        page = column(summary, self._heading, self.pairs, STRETCH, spacing=12, margin=12)
+        super().__init__(scrolling(panel(page)))
+        self._session = session
+        self._results: dict[str, Agreement] = {}
+        self._origin = ALL
+        self._latest = Latest(session.background)
+        self.table.row_chosen.connect(self._choose)
+        changes = (session.cameras_changed, session.task_changed, session.settings_changed)
+        WhenShown(self, self._measure, session.votes_changed, *changes)
+
+    def _measure(self) -> None:
+        if not self._results:
+            self.show_busy("Comparing the votes")
+        request = (agreement, self._session.project, self._session.task)
+        self._latest.run(*request, lane="review", on_done=self._show, on_failed=self.show_failed)
+
+    def _show(self, results: dict[str, Agreement]) -> None:
+        self._results = results
+        if not results:
+            detail = "Agreement needs two people's votes on the same frame. Import a colleague's."
+            self.show_empty("Nothing to compare yet", detail, icon_name="people")
+            return
+        unit = "Cells" if self._session.task == CELLS else "Frames"
+        rows = [
+            (title, _score(each.alpha), f"{each.unanimous:.1%}", f"{each.n:,}", meaning)
+            for origin, each in results.items()
+            for title, meaning in [_ORIGINS[origin]]
+        ]
+        self.table.set_rows(rows, ("Votes", "Alpha", "Unanimous", unit, ""))
+        self.table.fit_height()
+        self._choose(list(results).index(self._origin) if self._origin in results else 0)
+        self.show_content()
+
+    def _choose(self, place: int) -> None:
+        self._origin = list(self._results)[place]
+        self.table.selectRow(place)
+        self._heading.setText(f"Pair by pair: {_ORIGINS[self._origin][0]}".upper())
+        while (item := self.pairs.takeAt(0)) and (old := item.widget()):
+            old.hide()
+            old.deleteLater()
+        classes = self._session.project.classes(self._session.task)
+        columns = 3 if len(classes) <= 4 else 2
+        for place, pair in enumerate(self._results[self._origin].pairs):
+            self.pairs.addWidget(_pair_card(pair, classes), *divmod(place, columns))
+        for place in range(3):
+            self.pairs.setColumnStretch(place, int(place < columns))
+
+
+def _pair_card(pair: Pair, classes: tuple[str, ...]) -> QWidget:
+    names = Elided(f"{pair.first} (rows), {pair.second} (columns)", "strong")
+    scores = f"{pair.same:.1%} of {pair.n:,} the same  ·  Cohen's kappa {_score(pair.kappa)}"
+    matrix = Matrix()
+    matrix.show_counts(pair.counts, classes)
+    matrix.setFixedHeight(40 + 44 * len(classes))
+    parts = column(names, Elided(scores, "muted"), matrix, margin=12)
+    return panel(parts, "card")
+
+
+def _score(value: float | None) -> str:
+    return "–" if value is None else f"{value:.2f}".replace("-", "−")

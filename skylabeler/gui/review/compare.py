@@ -1,0 +1,191 @@
+"""Settling disputes: the frames on the left, everyone's answers side by side, a key to rule."""
+
+from collections.abc import Collection
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QWidget
+
+from skylabeler.camera.grid import CELL_COUNT, OUTSIDE
+from skylabeler.gui.actions import Actions, Handler
+from skylabeler.gui.commands import TYPE_KEYS
+from skylabeler.gui.review.frames import VotedFrames
+from skylabeler.gui.review.history import CellHistory
+from skylabeler.gui.review.panels import Panels
+from skylabeler.gui.review.veil import Veil
+from skylabeler.gui.sky.view import SkyView
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import row
+from skylabeler.gui.widgets.lazy import WhenShown
+from skylabeler.gui.widgets.states import States
+from skylabeler.labels.classes import CELL_CLASSES, CELLS
+from skylabeler.labels.votes import WHOLE_FRAME
+from skylabeler.project import voting
+from skylabeler.project.reviewing import disputed_cells
+
+_ZOOM_STEP = 1.4
+
+
+class Compare(QWidget):
+    def __init__(self, session: Session, actions: Actions, veil: Veil) -> None:
+        super().__init__()
+        self._session, self._actions, self._veil = session, actions, veil
+        self.frames = VotedFrames(session)
+        self.history = CellHistory(session, actions)
+        self.panels = Panels(session, self.history)
+        self.states = States(self.panels)
+        layout = row(self.frames, self.states, margin=8)
+        layout.setStretchFactor(self.states, 1)
+        self.setLayout(layout)
+        # An action works while the widget that bound it shows: these stand for the two tasks.
+        self._for_cells, self._for_sky_types = QWidget(self.panels), QWidget(self.panels)
+        for owner in (self._for_cells, self._for_sky_types):
+            owner.setFixedSize(0, 0)
+        self._bind()
+        self._arrived = False
+        self._redraw = WhenShown(
+            self,
+            self._refresh,
+            *(session.frame_changed, session.votes_changed, session.cameras_changed),
+            *(session.task_changed, session.models_changed, session.settings_changed),
+            *(session.pictures.dropped, session.predictions.viewing_changed, veil.changed),
+        )
+        session.focus_changed.connect(self._show_cell)
+        session.pictures.ready.connect(self._picture_ready)
+        session.predictions.changed.connect(self._predicted)
+        self.panels.cell_clicked.connect(session.set_cell)
+        self.history.ruled.connect(self._rule)
+        self.frames.chosen.connect(self.open)
+        self.frames.listed.connect(self._listed)
+
+    def open(self, frame_id: str, cell: int = OUTSIDE) -> None:
+        """At the given cell, or else at the frame's first dispute."""
+        self._arrived = True
+        session = self._session
+        disputes = disputed_cells(session.project, session.project.frame(frame_id), session.task)
+        session.open_frame(frame_id, cell if cell != OUTSIDE else [*disputes, OUTSIDE][0], None)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_H and not event.isAutoRepeat() and self._actions.is_on("hide"):
+            self._actions["hide"].trigger()
+
+    def _bind(self) -> None:
+        everywhere: dict[str, Handler] = {
+            "previous": partial(self.frames.step, -1),
+            "next": partial(self.frames.step, 1),
+            "dispute.next": self._next_dispute,
+            "review.label": self._open_in_label,
+        }
+        self._actions.bind(self, everywhere)
+        view: SkyView = self.panels.merge.view
+        looking: dict[str, Handler] = {
+            "hide": self._show_overlay,
+            "fit": view.fit,
+            "zoom.in": partial(view.zoom, _ZOOM_STEP),
+            "zoom.out": partial(view.zoom, 1 / _ZOOM_STEP),
+            "north_up": self._orient,
+            "rule.none": partial(self._rule, None),
+        }
+        self._actions.bind(self.panels, looking)
+        rules: dict[str, Handler] = {f"rule.{c}": partial(self._rule, c) for c in CELL_CLASSES}
+        steps = {
+            "cell.left": partial(self._step_cell, 1),
+            "cell.right": partial(self._step_cell, -1),
+        }
+        self._actions.bind(self._for_cells, rules | steps)
+        types = {f"type.{n}": partial(self._rule_sky_type, n) for n in range(len(TYPE_KEYS))}
+        self._actions.bind(self._for_sky_types, {**types})
+
+    @property
+    def _cell(self) -> int | None:
+        if self._session.task != CELLS:
+            return WHOLE_FRAME
+        return None if self._session.cell == OUTSIDE else self._session.cell
+
+    def _refresh(self) -> None:
+        session, record = self._session, self._session.record
+        to_label = ("Label this frame", self._open_in_label)
+        if record is None:
+            self.states.show_empty("No frames yet", "Add some from the File menu.")
+        elif not (session.project.tally(record.id).labels):
+            detail = "Choose a frame on the left, or cast the first votes on this one."
+            self.states.show_empty("Nobody has voted on this frame", detail, to_label, "people")
+        elif self._veil.hides(record.id):
+            detail = (
+                "Others' votes stay hidden so that they cannot sway yours. Vote first, in Label."
+            )
+            show = ("Show their votes anyway", self._veil.lift)
+            self.states.show_empty("You have not voted on this frame", detail, show, "hide")
+        else:
+            self.panels.show_frame()
+            self.states.show_content()
+            self._show_cell()
+        self._for_cells.setVisible(session.task == CELLS)
+        self._for_sky_types.setVisible(session.task != CELLS)
+        self._actions.refresh()
+
+    def _listed(self) -> None:
+        """On the first visit, go where the work is."""
+        record = self._session.record
+        if not self._arrived and self.frames.ids:
+            self.open(record.id if record and record.id in self.frames.ids else self.frames.ids[0])
+
+    def _show_cell(self) -> None:
+        if self.panels.isVisible() and self._session.record:
+            self.history.show_cell(self._session.record, self._cell)
+            self.panels.highlight()
+
+    def _picture_ready(self, frame_id: str) -> None:
+        self._predicted([frame_id])
+
+    def _predicted(self, frame_ids: Collection[str]) -> None:
+        if self._session.record and self._session.record.id in frame_ids:
+            self._redraw.request()
+
+    def _rule(self, label: str | None) -> None:
+        session, cell = self._session, self._cell
+        if not session.record or self._veil.hides(session.record.id):
+            return
+        if cell is None:
+            session.say("Click a cell first, or press N for the next dispute.")
+            return
+        was_disputed = cell in disputed_cells(session.project, session.record, session.task)
+        title = "Ruling" if label else "Withdraw a ruling"
+        saved = session.perform(title, voting.rule, {session.record.id: {cell: label}})
+        if saved and label and was_disputed:
+            self._next_dispute()
+
+    def _rule_sky_type(self, number: int) -> None:
+        if number < len(types := self._session.project.settings.sky_types):
+            self._rule(types[number])
+
+    def _next_dispute(self) -> None:
+        """Later in this frame, else in the frames that follow, round to the start."""
+        session = self._session
+        here = (
+            disputed_cells(session.project, session.record, session.task) if session.record else []
+        )
+        if later := [cell for cell in here if cell > session.cell]:
+            session.set_cell(later[0])
+        elif here and session.task == CELLS and session.cell not in here:
+            session.set_cell(here[0])
+        elif frame_id := self.frames.next_disputed():
+            self.open(frame_id)
+        else:
+            session.say("Nothing is disputed.")
+
+    def _step_cell(self, step: int) -> None:
+        self._session.set_cell((self._session.cell + step) % CELL_COUNT)
+
+    def _show_overlay(self) -> None:
+        for view in self.panels.views:
+            view.set_overlay_visible(not self._actions.is_on("hide"))
+
+    def _orient(self) -> None:
+        for view in self.panels.views:
+            view.set_north_up(self._actions.is_on("north_up"))
+
+    def _open_in_label(self) -> None:
+        if record := self._session.record:
+            self._session.open_frame(record.id, self._session.cell)

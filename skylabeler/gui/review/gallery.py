@@ -1,0 +1,169 @@
+"""Labels that a model which never saw their night would have given otherwise."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QListView, QWidget
+
+from skylabeler.gui.actions import Actions
+from skylabeler.gui.label.words import count
+from skylabeler.gui.review.cards import Cards
+from skylabeler.gui.review.veil import Veil
+from skylabeler.gui.state.background import Task, lane_for
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import (
+    Elided,
+    button,
+    choice,
+    column,
+    row,
+    set_options,
+    tool,
+)
+from skylabeler.gui.widgets.lazy import WhenShown
+from skylabeler.gui.widgets.states import States
+from skylabeler.labels.classes import CELLS
+from skylabeler.models.registry import DEFAULT_CNN
+from skylabeler.project import voting
+from skylabeler.project.reviewing import suspects
+
+if TYPE_CHECKING:
+    from skylabeler.analysis.suspects import Suspect
+
+_KINDS = {True: "Probable label mistakes", False: "Confident errors of the model"}
+
+
+class Gallery(QWidget):
+    opened = Signal(str, int)
+
+    def __init__(self, session: Session, actions: Actions, veil: Veil) -> None:
+        super().__init__()
+        self._session, self._actions, self._veil = session, actions, veil
+        self._found: Sequence[Suspect] | None = None
+        self._found_at = 0  # the project's revision
+        self._task: Task | None = None
+        self.list = QListView()
+        self.cards = Cards(session, self.list)
+        self.kind = choice(_KINDS, "Which cards")
+        self.kind.setMinimumContentsLength(28)
+        self.note = Elided(role="muted")
+        self.states = States(self.list)
+        fixes = [
+            tool(actions[f"suspect.{each}"], with_text=True) for each in ("fix", "keep", "open")
+        ]
+        bar = row(self.kind, self.note, *fixes, button("Look again", self.search, "refresh"))
+        bar.setStretchFactor(self.note, 1)
+        self.setLayout(column(bar, self.states, margin=8))
+        handlers = {
+            "suspect.fix": self._fix,
+            "suspect.keep": self._keep,
+            "suspect.open": self._open,
+        }
+        actions.bind(self.list, {**handlers})
+        self.kind.activated.connect(self._list)
+        self.list.doubleClicked.connect(self._open)
+        WhenShown(self, self.search, session.task_changed, session.cameras_changed)
+        WhenShown(self, self._list, session.votes_changed, veil.changed)
+
+    def search(self) -> None:
+        session = self._session
+        if self._task:
+            self._task.cancel()
+        self._found, self._found_at = None, session.project.revision
+        self._task = session.background.run(
+            suspects,
+            session.project,
+            task=session.task,
+            lane=lane_for("review", None if session.task == CELLS else DEFAULT_CNN),
+            on_done=self._done,
+            on_failed=self._failed,
+        )
+        self._task.progressed.connect(self.states.show_progress)
+        self.states.show_busy("Asking models that never saw each night", self._cancel)
+        self._actions.refresh()
+
+    def _cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+        self._task = None
+        self.states.show_empty("Stopped", remedy=("Look again", self.search))
+
+    def _failed(self, reason: str) -> None:
+        self._task = None
+        self.states.show_empty("Nothing to look at yet", reason, ("Look again", self.search))
+
+    def _done(self, found: "list[Suspect]") -> None:
+        self._task, self._found = None, found
+        mistakes_first = any(each.label_mistake for each in found) or not found
+        self.kind.setCurrentIndex(self.kind.findData(mistakes_first))
+        self._list()
+        if self.isVisible():
+            self.list.setFocus()
+
+    def _list(self) -> None:
+        if self._found is None:
+            return
+        standing = [left for each in self._found if (left := self._what_is_left(each))]
+        totals = {kind: sum(each.label_mistake == kind for each in standing) for kind in _KINDS}
+        wanted = self.kind.currentData()
+        set_options(self.kind, {k: f"{name} ({totals[k]})" for k, name in _KINDS.items()}, wanted)
+        shown = [
+            s for s in standing if s.label_mistake == wanted and not self._veil.hides(s.frame_id)
+        ]
+        place = max(self.list.currentIndex().row(), 0)
+        self.cards.show(shown)
+        self.list.setCurrentIndex(self.cards.index(min(place, len(shown) - 1)))
+        self._explain(len(shown), hidden=totals[wanted] - len(shown))
+        self._actions.refresh()
+
+    def _explain(self, shown: int, hidden: int) -> None:
+        stale = self._session.project.revision != self._found_at
+        notes = [f"{hidden:,} more on frames that you have not voted on."] * bool(hidden and shown)
+        self.note.setText(" ".join(notes + ["Votes have changed since."] * stale))
+        if shown:
+            self.states.show_content()
+        elif hidden:
+            detail = f"{count(hidden, 'card')} would show others' votes before you have cast yours."
+            remedy = ("Show them anyway", self._veil.lift)
+            self.states.show_empty("You have not voted on these frames", detail, remedy, "hide")
+        else:
+            detail = (
+                "Each night is judged by a model trained on the others, so it takes two or more."
+            )
+            self.states.show_empty("Nothing to look at here", detail, icon_name="accept")
+
+    def _what_is_left(self, suspect: "Suspect") -> "Suspect | None":
+        """Without the cells that are relabelled or ruled on; an undo brings them back."""
+        tally = self._session.project.tally(suspect.frame_id)
+        cells = tuple(
+            cell
+            for cell in suspect.cells
+            if cell in tally.labels and tally.labels[cell].label == suspect.label
+            if cell not in tally.rulings
+        )
+        return replace(suspect, cells=cells) if cells and not tally.flag else None
+
+    @property
+    def _current(self) -> "Suspect | None":
+        index = self.list.currentIndex()
+        return self.cards.suspects[index.row()] if index.isValid() else None
+
+    def _fix(self) -> None:
+        if suspect := self._current:
+            self._rule(suspect, suspect.answer)
+
+    def _keep(self) -> None:
+        if suspect := self._current:
+            self._rule(suspect, suspect.label)
+
+    def _rule(self, suspect: "Suspect", label: str) -> None:
+        rulings = {suspect.frame_id: dict.fromkeys(suspect.cells, label)}
+        if self._session.perform("Ruling", voting.rule, rulings):
+            self._session.say(f"Ruled {label}. Ctrl+Z takes it back.")
+            self._list()
+
+    def _open(self) -> None:
+        if suspect := self._current:
+            self.opened.emit(suspect.frame_id, suspect.cells[0])

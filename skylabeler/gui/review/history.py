@@ -1,0 +1,84 @@
+"""The chosen cell: where it stands, how to rule on it, and all that was ever said of it."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from skylabeler.gui.actions import Actions
+from skylabeler.gui.label.words import cell_place
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import (
+    STRETCH,
+    Elided,
+    choice,
+    column,
+    panel,
+    row,
+    set_options,
+    text,
+    tool,
+)
+from skylabeler.gui.widgets.table import Table
+from skylabeler.labels.classes import CELL_CLASSES, CELLS
+from skylabeler.labels.votes import FLAG, RULING, WHOLE_FRAME, Ballot
+from skylabeler.project.reviewing import counted_cells
+from skylabeler.store.records import FrameRecord
+
+
+class CellHistory(QWidget):
+    ruled = Signal(object)  # a sky type, or None to withdraw the ruling
+
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__()
+        self._session = session
+        self.title, self.standing = Elided(role="strong"), Elided(role="muted")
+        self.table = Table("Who", "Said", "How", "When (UTC)")
+        self._sky_types = choice({}, "Rule on the sky type")
+        self._sky_types.activated.connect(self._rule_sky_type)
+        buttons = [tool(actions[f"rule.{label}"]) for label in (*CELL_CLASSES, "none")]
+        self._buttons = panel(row(*buttons, spacing=2))
+        rule = row(text("Rule", "heading"), self._buttons, self._sky_types, STRETCH)
+        self.setLayout(column(self.title, self.standing, rule, self.table, spacing=4, margin=4))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setMinimumSize(190, 150)
+
+    def show_cell(self, record: FrameRecord, cell: int | None) -> None:
+        session = self._session
+        self._buttons.setVisible(session.task == CELLS)
+        self._sky_types.setVisible(session.task != CELLS)
+        if cell is None:
+            self.title.setText("No cell chosen")
+            self.standing.setText("Click one, or press N for the next dispute.")
+            self.table.set_rows([])
+            return
+        whole = cell == WHOLE_FRAME
+        self.title.setText("Sky type" if whole else f"Cell {cell}  ·  {cell_place(cell)}")
+        self.standing.setText(self._standing(record, cell))
+        ballots = session.project.ballots(record.id)
+        self.table.set_rows(list(_rows(ballots, cell, session.project.grid_of(record.id))))
+        ruling = session.project.tally(record.id).rulings.get(WHOLE_FRAME)
+        options = {None: "No ruling"} | {name: name for name in session.project.settings.sky_types}
+        set_options(self._sky_types, options, ruling and ruling.label)
+
+    def _standing(self, record: FrameRecord, cell: int) -> str:
+        project = self._session.project
+        if cell not in counted_cells(project, record, self._session.task):
+            return "Blocked: its votes count for nothing."
+        if not (label := project.tally(record.id).labels.get(cell)):
+            return "Nobody has voted."
+        return f"{label.label}  ·  {label.status}" if label.label else "Disputed: it has no label."
+
+    def _rule_sky_type(self) -> None:
+        self.ruled.emit(self._sky_types.currentData())
+
+
+def _rows(ballots: list[Ballot], cell: int, grid: str) -> Iterator[tuple[str, ...]]:
+    """Newest first."""
+    for ballot in sorted(ballots, key=lambda each: (each.order, each.id), reverse=True):
+        if ballot.kind != FLAG and cell in ballot.answers:
+            how = RULING if ballot.kind == RULING else ballot.origin
+            if cell != WHOLE_FRAME and ballot.calibration not in ("", grid):
+                how += ", on an earlier grid"
+            when = ballot.cast_utc[:16].replace("T", " ")
+            yield ballot.annotator, ballot.answers[cell] or "withdrawn", how, when

@@ -1,0 +1,48 @@
+"""A confusion matrix, tinted by each entry's share of its row."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+
+from skylabeler.gui import theme
+
+
+class Matrix(QTableWidget):
+    def __init__(self) -> None:
+        super().__init__(accessibleName="Confusion matrix", tabKeyNavigation=False)
+        self._counts = np.zeros((0, 0), int)
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.setCornerButtonEnabled(False)
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+            header.setSectionsClickable(False)
+        theme.themes.changed.connect(self._fill)
+
+    def show_counts(self, counts: np.ndarray, names: Sequence[str]) -> None:
+        """`names` head the columns, and as many of the rows as there are."""
+        self._counts = counts
+        self.clear()
+        self.setRowCount(counts.shape[0])
+        self.setColumnCount(counts.shape[1])
+        self.setVerticalHeaderLabels(names)
+        self.setHorizontalHeaderLabels(names)
+        self._fill()
+
+    def _fill(self) -> None:
+        for row, column in np.ndindex(self._counts.shape):
+            self.setItem(row, column, _entry(self._counts, row, column))
+
+
+def _entry(counts: np.ndarray, row: int, column: int) -> QTableWidgetItem:
+    look, count = theme.current(), counts[row, column]
+    share = count / max(counts[row].sum(), 1)
+    roomy = count and len(counts) < 8
+    item = QTableWidgetItem(f"{count:,}\n{share:.1%}" if roomy else f"{count:,}")
+    item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+    item.setToolTip(f"{share:.1%} of the labels in this row")
+    item.setBackground(theme.colour(look.good if row == column else look.danger, 0.55 * share**0.5))
+    item.setForeground(theme.colour(look.text if count else look.muted))
+    return item
