@@ -14,6 +14,7 @@ class Workspace:
 
 WORKSPACES = [
     Workspace("Label", "logo", "label.workspace:LabelWorkspace"),
+    Workspace("Review", "people", "review.workspace:ReviewWorkspace"),
     Workspace("Models", "chart", "models.workspace:ModelsWorkspace"),
 ]
 

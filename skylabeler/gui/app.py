@@ -1,0 +1,66 @@
+"""Starting the window, and keeping it alive."""
+
+import gc
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from skylabeler.errors import SkyLabelerError
+from skylabeler.gui.display import display_problem
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+_SWITCH_INTERVAL_S = 0.001  # the longest that a reading thread makes the window wait
+
+
+def run(path: Path | None = None, demo: bool = False) -> int:
+    """Open a project or a folder of frames; with `demo`, `path` is where the demo is kept."""
+    if problem := display_problem():
+        raise SkyLabelerError(problem)
+    from PySide6.QtCore import QTimer
+
+    from skylabeler.gui.accidents import catch_accidents
+    from skylabeler.gui.window import MainWindow
+
+    app = application()
+    window = MainWindow()
+    window.show()
+    if demo:
+        QTimer.singleShot(0, window, lambda: window.opener.open_demo(path))
+    elif path:
+        QTimer.singleShot(0, window, lambda: window.opener.open([path]))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: app.exit())
+    try:
+        with catch_accidents(window.report_accident):
+            return int(app.exec())
+    finally:
+        window.close()
+
+
+def application() -> "QApplication":
+    from PySide6.QtWidgets import QApplication
+
+    app = QApplication.instance() or QApplication(["SkyLabeler"])
+    assert isinstance(app, QApplication)
+    app.setStyle("Fusion")
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    _collect_garbage_here(app)
+    return app
+
+
+def _collect_garbage_here(app: "QApplication") -> None:
+    """Qt objects must die in the window's thread, and Python would collect in any."""
+    from PySide6.QtCore import QTimer
+
+    def collect() -> None:
+        young, middle, old = gc.get_count()
+        if young > 2000:
+            gc.collect(0 if middle < 10 else 1 if old < 50 else 2)
+
+    gc.disable()
+    timer = QTimer(app, interval=250)  # also lets Python notice Ctrl+C
+    timer.timeout.connect(collect)
+    timer.start()

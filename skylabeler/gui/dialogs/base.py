@@ -1,0 +1,47 @@
+"""What all of the window's dialogs share."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QDialog, QLayout, QWidget
+
+from skylabeler.errors import SkyLabelerError
+from skylabeler.gui.widgets.basics import STRETCH, Part, button, column, row, text
+from skylabeler.gui.widgets.wording import in_window_words
+
+_SCREEN_SHARE = 0.9
+
+
+class Dialog(QDialog):
+    """Shown with `open`, deleted when closed, and never larger than the screen."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str = "") -> None:
+        """Without a `verb` for its main button, it can only be closed."""
+        super().__init__(parent, windowTitle=title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.problem = text(role="danger", wrap=True)
+        self.problem.hide()
+        self.confirm = button(verb or "Close", self._try if verb else self.reject, primary=True)
+        self.confirm.setDefault(True)
+        self._buttons = [button("Cancel", self.reject)] * bool(verb) + [self.confirm]
+
+    def lay_out(self, body: QWidget | QLayout, size: QSize, *beside_buttons: Part) -> None:
+        layout = column(
+            body, self.problem, row(*beside_buttons, STRETCH, *self._buttons), spacing=12, margin=16
+        )
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.resize(size.boundedTo(_SCREEN_SHARE * self.screen().availableSize()))
+
+    def carry_out(self) -> None:
+        """Do what the main button says. A SkyLabelerError is shown, and the dialog stays."""
+
+    def show_problem(self, words: str) -> None:
+        self.problem.setText(in_window_words(words))
+        self.problem.setVisible(bool(words))
+
+    def _try(self) -> None:
+        try:
+            self.carry_out()
+        except SkyLabelerError as error:
+            self.show_problem(str(error))
+        else:
+            self.accept()

@@ -1,0 +1,155 @@
+"""Placing the horizon circle and north by hand, for a camera that sees no stars."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QPointF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QTransform
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QWidget
+
+from skylabeler.camera.lens import Calibration
+from skylabeler.camera.manual import from_circle
+from skylabeler.gui import theme
+from skylabeler.gui.dialogs.base import Dialog
+from skylabeler.gui.sky.annotations import caption
+from skylabeler.gui.sky.picture import Picture
+from skylabeler.gui.sky.view import SkyView
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import STRETCH, column, panel, row, scrolling, text
+from skylabeler.project.errands import place_circle as save_circle
+from skylabeler.store.records import FrameRecord
+
+_GRIP_PX = 14
+_NORTH_HANDLE = 0.86  # of the radius: inside the rim, which may be off the frame
+_ADVICE = (
+    "Drag the circle onto the horizon: its inside moves it, and its rim resizes it. Then drag the "
+    "North handle round to north.\n\n"
+    "Seen from below, east is a quarter turn anticlockwise from north."
+)
+
+
+def place_circle(parent: QWidget, session: Session) -> None:
+    if session.record and (picture := session.pictures.peek(session.record)):
+        CircleDialog(parent, session, session.record, picture).open()
+    else:
+        session.say("Go to a frame that can be shown first.")
+
+
+class CircleDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, session: Session, record: FrameRecord, picture: Picture
+    ) -> None:
+        super().__init__(parent, "Place the circle", "Use this circle")
+        self._session, self._record = session, record
+        self._grip, self._last = "", 0j
+        self.view = SkyView()
+        self.view.painting = True
+        self.view.show_picture(picture)
+        self.view.keep_framing(margin=0.12)
+        self.view.add_drawing(self._paint_handles)
+        self.view.stroke_moved.connect(self._drag)
+        self.view.stroke_ended.connect(self._release)
+        reach = 3 * max(record.width, record.height)
+        self.x_px, self.y_px = _number(-reach, reach, " px"), _number(-reach, reach, " px")
+        self.radius, self.north = _number(10, reach, " px"), _number(0, 360, "°")
+        self.north.setWrapping(True)
+        self.mirrored = QCheckBox("&Mirrored: east is clockwise")
+        self._start_from(session.calibration_for(record))
+        for number in (self.x_px, self.y_px, self.radius, self.north):
+            number.valueChanged.connect(self._redraw)
+        self.mirrored.toggled.connect(self._redraw)
+        body = row(self.view, self._side_panel(), spacing=16)
+        body.setStretchFactor(self.view, 1)
+        self.lay_out(body, QSize(1200, 860))
+        self._redraw()
+
+    @property
+    def calibration(self) -> Calibration:
+        numbers = (each.value() for each in (self.x_px, self.y_px, self.radius, self.north))
+        x, y, radius, north = numbers
+        return from_circle(
+            self._record.width, self._record.height, x, y, radius, north, self.mirrored.isChecked()
+        )
+
+    def carry_out(self) -> None:
+        request = (self._session.project, self._record, self.calibration)
+        self._session.background.run(save_circle, *request, title="Placing the cells")
+
+    def _side_panel(self) -> QWidget:
+        form = QFormLayout()
+        form.addRow("Centre &x", self.x_px)
+        form.addRow("Centre &y", self.y_px)
+        form.addRow("&Radius", self.radius)
+        form.addRow("&North", self.north)
+        side = scrolling(
+            panel(column(text(_ADVICE, "muted", True), form, self.mirrored, STRETCH, spacing=14))
+        )
+        side.setFixedWidth(250)
+        return side
+
+    def _start_from(self, known: Calibration | None) -> None:
+        width, height = self._record.width, self._record.height
+        start = known or from_circle(
+            width, height, width / 2, height / 2, min(width, height) / 2, 0, False
+        )
+        self.x_px.setValue(start.centre_x)
+        self.y_px.setValue(start.centre_y)
+        self.radius.setValue(90 * start.px_per_deg)
+        self.north.setValue(start.rotation_deg % 360)
+        self.mirrored.setChecked(start.mirrored)
+
+    def _centre(self) -> complex:
+        return complex(self.x_px.value(), self.y_px.value())
+
+    def _north_handle(self) -> complex:
+        upwards = -1j * _NORTH_HANDLE * self.radius.value()
+        return complex(self._centre() + upwards * np.exp(-1j * np.radians(self.north.value())))
+
+    def _drag(self, x: float, y: float) -> None:
+        point = complex(x, y)
+        offset = point - self._centre()
+        if not self._grip:
+            self._grip = self._grip_at(point)
+        elif self._grip == "north":
+            self.north.setValue(np.degrees(np.arctan2(-offset.real, -offset.imag)) % 360)
+        elif self._grip == "rim":
+            self.radius.setValue(
+                self.radius.value() + abs(offset) - abs(self._last - self._centre())
+            )
+        else:
+            self.x_px.setValue(self.x_px.value() + (point - self._last).real)
+            self.y_px.setValue(self.y_px.value() + (point - self._last).imag)
+        self._last = point
+
+    def _grip_at(self, point: complex) -> str:
+        reach = _GRIP_PX * self.devicePixelRatioF() / self.view.magnification
+        if abs(point - self._north_handle()) < 1.5 * reach:
+            return "north"
+        return "rim" if abs(point - self._centre()) > self.radius.value() - reach else "inside"
+
+    def _release(self) -> None:
+        self._grip = ""
+
+    def _redraw(self, *_: Any) -> None:
+        self.view.show_calibration(self.calibration)
+
+    def _paint_handles(self, painter: QPainter, to_screen: QTransform) -> None:
+        colour = theme.current().over_sky[0]
+        centre, north = (
+            to_screen.map(QPointF(z.real, z.imag)) for z in (self._centre(), self._north_handle())
+        )
+        radius = self.radius.value() * to_screen.m11()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(QColor(colour), 2))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(centre, radius, radius)
+        painter.drawLine(centre, north)
+        painter.setBrush(QColor(colour))
+        painter.drawEllipse(north, 8, 8)
+        for turn in np.exp(0.25j * np.pi * np.arange(1, 8, 2)):
+            painter.drawEllipse(centre + radius * QPointF(turn.real, turn.imag), 4, 4)
+        caption(painter, north + QPointF(36, 0), "North", colour)
+
+
+def _number(least: float, most: float, unit: str) -> QDoubleSpinBox:
+    return QDoubleSpinBox(minimum=least, maximum=most, suffix=unit, decimals=1)

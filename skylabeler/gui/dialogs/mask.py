@@ -1,0 +1,114 @@
+"""Touching up the mask of trees, domes and whatever else never shows sky."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QSize, Qt
+from PySide6.QtGui import QColor, QKeySequence, QPainter, QTransform
+from PySide6.QtWidgets import QRadioButton, QSlider, QWidget
+
+from skylabeler.camera.geometry import Geometry, mask_shape, mask_step
+from skylabeler.gui import theme
+from skylabeler.gui.dialogs.base import Dialog
+from skylabeler.gui.label.words import count
+from skylabeler.gui.sky.overlay import Mark
+from skylabeler.gui.sky.picture import Picture, wash
+from skylabeler.gui.sky.view import SkyView
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import STRETCH, button, column, row, text
+from skylabeler.labels.classes import BLOCKED
+from skylabeler.project.locating import set_mask
+from skylabeler.store.records import FrameRecord
+
+_OPACITY = 0.45
+
+
+def edit_mask(parent: QWidget, session: Session) -> None:
+    record = session.record
+    geometry = session.project.geometry_for(record) if record else None
+    if record and geometry and (picture := session.pictures.peek(record)):
+        MaskDialog(parent, session, record, picture, geometry).open()
+    else:
+        session.say(
+            "Obstructions are drawn on a calibrated frame; calibrate or place the circle first."
+        )
+
+
+class MaskDialog(Dialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        session: Session,
+        record: FrameRecord,
+        picture: Picture,
+        geometry: Geometry,
+    ) -> None:
+        super().__init__(parent, "Touch up the obstructions", "Use this mask")
+        self._session, self._record, self._calibration = session, record, geometry.calibration
+        self._step = mask_step(record.width, record.height)
+        empty = np.zeros(mask_shape(record.width, record.height), bool)
+        self.mask_now = empty if geometry.mask is None else geometry.mask.copy()
+        self._earlier: list[np.ndarray] = []
+        self._pen: complex | None = None
+        self._pointer = QPointF(-1e4, -1e4)
+        self.view = SkyView()
+        self.view.painting = True
+        self.view.show_picture(picture, geometry.calibration)
+        self._outline = self.view.add_drawing(self._paint_brush)
+        self.view.pointer_moved.connect(self._point)
+        self.view.stroke_moved.connect(self._draw)
+        self.view.stroke_ended.connect(self._lift)
+        self.obstructed, self.sky = QRadioButton("Paint &obstruction"), QRadioButton("Paint &sky")
+        self.obstructed.setChecked(True)
+        self.brush = QSlider(
+            Qt.Orientation.Horizontal, minimum=1, maximum=40, value=8, accessibleName="Brush size"
+        )
+        self.summary = text(role="muted")
+        undo = button("Undo", self._undo, "undo")
+        undo.setShortcut(QKeySequence.StandardKey.Undo)
+        tools = row(
+            self.obstructed, self.sky, text("Size", "muted"), self.brush, STRETCH, undo, spacing=14
+        )
+        self.lay_out(column(tools, self.view), QSize(1000, 920), self.summary)
+        self._lift()
+
+    def carry_out(self) -> None:
+        set_mask(self._session.project, self._record, self.mask_now)
+        self._session.refresh()
+
+    def _draw(self, x: float, y: float) -> None:
+        point = complex(x, y) / self._step
+        if self._pen is None:
+            self._earlier.append(self.mask_now.copy())
+        start = point if self._pen is None else self._pen
+        rows, columns = np.ogrid[: self.mask_now.shape[0], : self.mask_now.shape[1]]
+        from_start, stride = columns + 0.5 + 1j * (rows + 0.5) - start, point - start
+        along = np.clip((from_start / stride).real, 0, 1) if stride else 0
+        self.mask_now[np.abs(from_start - along * stride) <= self.brush.value()] = (
+            self.obstructed.isChecked()
+        )
+        self._pen = point
+        self._show_mask()
+
+    def _lift(self) -> None:
+        self._pen = None
+        blocked = Geometry(self._calibration, self.mask_now).blocked
+        self.view.show_marks([Mark(BLOCKED) if each else None for each in blocked])
+        self.summary.setText(f"{count(int(blocked.sum()), 'cell')} mostly hidden, and so blocked")
+        self._show_mask()
+
+    def _undo(self) -> None:
+        if self._earlier:
+            self.mask_now = self._earlier.pop()
+            self._lift()
+
+    def _show_mask(self) -> None:
+        self.view.show_wash(wash(_OPACITY * self.mask_now, theme.current().over_sky[3]))
+
+    def _point(self, x: float, y: float) -> None:
+        self._pointer = QPointF(x, y)
+        self._outline.update()
+
+    def _paint_brush(self, painter: QPainter, to_screen: QTransform) -> None:
+        radius = self.brush.value() * self._step * to_screen.m11()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor(theme.current().ink))
+        painter.drawEllipse(to_screen.map(self._pointer), radius, radius)

@@ -1,0 +1,103 @@
+"""Who is labelling, and putting right votes that were cast under the wrong name."""
+
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
+
+from skylabeler.errors import SkyLabelerError
+from skylabeler.gui.dialogs.base import Dialog
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import button, choice, column, text
+from skylabeler.labels.votes import clean_name, name_key
+from skylabeler.project import voting
+
+_MOST_BUTTONS = 6
+_SCOPES = {
+    "frames": "On the frames selected, or else this frame",
+    "1": "Cast in the last hour",
+    "12": "Cast in the last 12 hours",
+    "all": "All of them",
+}
+
+
+def ask_annotator(parent: QWidget, session: Session) -> None:
+    AnnotatorDialog(parent, session).open()
+
+
+def reassign_votes(parent: QWidget, session: Session) -> None:
+    ReassignDialog(parent, session).open()
+
+
+class AnnotatorDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent, "Who is labelling?", "Start")
+        self._session = session
+        self.name = QLineEdit(session.last_annotator, placeholderText="Your name", maxLength=80)
+        self.name.selectAll()
+        names = session.project.annotators[:_MOST_BUTTONS]
+        known = [button(name, partial(self._pick, name), "person") for name in names]
+        for each in known:
+            each.setProperty("role", "option")
+        advice = text("Every vote is kept under this name.", "muted", True)
+        body = column(
+            text("Who is labelling?", "title"), advice, self.name, column(*known, spacing=4)
+        )
+        self.lay_out(body, QSize(360, 100))
+        self.name.setFocus()
+
+    def carry_out(self) -> None:
+        self._session.set_annotator(_spelt(self._session, self.name.text()))
+
+    def _pick(self, name: str) -> None:
+        self.name.setText(name)
+        self.confirm.click()
+
+
+class ReassignDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent, "Reassign votes", "Reassign")
+        self._session = session
+        self.old = choice({name: name for name in session.project.annotators}, "From")
+        self.old.setCurrentText(session.annotator)
+        self.new, self.scope = QLineEdit(placeholderText="The right name"), choice(_SCOPES, "Which")
+        form = QFormLayout()
+        form.addRow("&From", self.old)
+        form.addRow("&To", self.new)
+        form.addRow("&Which votes", self.scope)
+        form.addRow(
+            text(
+                "Where both names voted, the later vote stands. This can be undone.", "muted", True
+            )
+        )
+        self.lay_out(form, QSize(480, 100))
+        self.new.setFocus()
+
+    def carry_out(self) -> None:
+        session, old, new = (
+            self._session,
+            self.old.currentText(),
+            _spelt(self._session, self.new.text()),
+        )
+        revision, scope = session.project.revision, self._scope()
+        saved = session.perform(
+            f"Reassign to {new}", lambda project, _: voting.reassign(project, old, new, **scope)
+        )
+        if saved and session.project.revision == revision:
+            raise SkyLabelerError("No vote matches; choose other names, or a wider range.")
+
+    def _scope(self) -> dict[str, Any]:
+        session, scope = self._session, self.scope.currentData()
+        if scope == "frames":
+            return {"frame_ids": [r.id for r in session.browser.selected or [session.record] if r]}
+        return {} if scope == "all" else {"since": datetime.now(UTC) - timedelta(hours=int(scope))}
+
+
+def _spelt(session: Session, typed: str) -> str:
+    """The name as the project already spells it."""
+    if not clean_name(typed):
+        raise SkyLabelerError("Type a name.")
+    known = {name_key(name): name for name in session.project.annotators}
+    return known.get(name_key(typed), clean_name(typed))

@@ -1,0 +1,66 @@
+"""An open project's site, clock, sky types and share of blind frames."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QLineEdit, QSpinBox
+
+from skylabeler.errors import SkyLabelerError
+from skylabeler.gui.dialogs.base import Dialog
+from skylabeler.gui.dialogs.reading_form import ReadingForm
+from skylabeler.gui.operations import report_calibration
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import scrolling
+from skylabeler.labels.votes import WHOLE_FRAME, clean_name, name_key
+from skylabeler.project.errands import reconfigure
+
+if TYPE_CHECKING:
+    from skylabeler.gui.project_page import ProjectPage
+
+
+def edit_settings(page: "ProjectPage", session: Session) -> None:
+    SettingsDialog(page, session).open()
+
+
+class SettingsDialog(Dialog):
+    def __init__(self, page: "ProjectPage", session: Session) -> None:
+        super().__init__(page, "Project settings", "Apply")
+        self._page, self._session, project = page, session, session.project
+        example = project.path_of(session.record) if session.record else None
+        self.form = ReadingForm(
+            [example] if example else [], session.background, project.read_options
+        )
+        if project.site:
+            self.form.show_site(project.site)
+        self.sky_types = QLineEdit(", ".join(project.settings.sky_types))
+        self.sky_types.setCursorPosition(0)
+        self.blind = QSpinBox(suffix=" % of frames open without suggestions", maximum=100)
+        self.blind.setValue(round(100 * project.settings.blind_share))
+        self.form.rows.addRow("&Sky types", self.sky_types)
+        self.form.rows.addRow("Bl&ind", self.blind)
+        self.lay_out(scrolling(self.form), QSize(620, 500))
+
+    def carry_out(self) -> None:
+        session, changes = self._session, self.form.settings()
+        if self.sky_types.isModified():
+            changes["sky_types"] = self._sky_types()
+        if self.blind.value() != round(100 * session.project.settings.blind_share):
+            changes["blind_share"] = self.blind.value() / 100
+        done = partial(report_calibration, self._page, session)
+        session.background.run(
+            reconfigure, session.project, title="Applying the settings", on_done=done, **changes
+        )
+
+    def _sky_types(self) -> tuple[str, ...]:
+        typed = filter(None, map(clean_name, self.sky_types.text().split(",")))
+        names = tuple({name_key(name): name for name in typed}.values())
+        voters = (
+            v for tally in self._session.project.tallies.values() for v in tally.votes.values()
+        )
+        in_use = {votes[WHOLE_FRAME].label for votes in voters if WHOLE_FRAME in votes}
+        if lost := sorted(in_use - set(names)):
+            raise SkyLabelerError(f"There are votes for {', '.join(lost)}; keep them in the list.")
+        if len(names) < 2:
+            raise SkyLabelerError("Name at least two sky types, with commas between them.")
+        return names

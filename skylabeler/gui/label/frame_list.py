@@ -1,0 +1,202 @@
+"""The left panel: which frames, in what order, and how far each has got."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QFrame,
+    QGridLayout,
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QTableView,
+)
+
+from skylabeler.gui import icons, theme
+from skylabeler.gui.label import words
+from skylabeler.gui.label.frame_model import FrameModel
+from skylabeler.gui.state.browser import ALL, CONFIDENCES, GIVEN, MOON_FILTERS, STATUSES
+from skylabeler.gui.state.labelling import Labelling
+from skylabeler.gui.widgets.basics import Elided, choice, column, set_options
+from skylabeler.gui.widgets.states import States
+from skylabeler.labels.merge import DISPUTED
+from skylabeler.labels.votes import name_key
+from skylabeler.project.queues import QUEUES
+from skylabeler.store.records import FrameRecord
+
+_PIP, _MOST_PIPS = 9, 5
+
+
+class FrameList(QFrame):
+    def __init__(self, labelling: Labelling) -> None:
+        super().__init__()
+        self.setProperty("role", "panel")
+        self._session = session = labelling.session
+        self.queue = choice({}, "Which frames, and in what order")
+        self.filters = {
+            "night": choice({}, "Night"),
+            "status": choice(STATUSES, "Status"),
+            "moon": choice(MOON_FILTERS, "Moon"),
+            "confidence": choice(CONFIDENCES, "Confidence in the least certain cell"),
+        }
+        self.table = _table()
+        self._model = FrameModel(self.table, session)
+        self.table.setItemDelegate(_Row(labelling, self._model))
+        self._states, self.count = States(self.table), Elided(role="muted")
+        self.count.setContentsMargins(10, 5, 10, 5)
+        self.setLayout(column(self._controls(), self._states, self.count, spacing=0))
+        self.queue.activated.connect(self._choose_queue)
+        for name, box in self.filters.items():
+            box.activated.connect(partial(self._choose_filter, name))
+        session.browser.changed.connect(self._refill)
+        for signal in (session.frame_changed, session.browser.selection_changed):
+            signal.connect(self._count)
+        for signal in (session.votes_changed, session.annotator_changed, session.task_changed):
+            signal.connect(self._repaint)
+        self._refill()
+
+    def _controls(self) -> QGridLayout:
+        grid = QGridLayout()
+        grid.setContentsMargins(8, 8, 8, 8)
+        grid.setSpacing(5)
+        grid.addWidget(self.queue, 0, 0, 1, 2)
+        for place, box in enumerate(self.filters.values()):
+            box.setMinimumWidth(80)
+            box.view().setMinimumWidth(170)
+            grid.addWidget(box, 1 + place // 2, place % 2)
+        return grid
+
+    def _choose_queue(self) -> None:
+        self._session.browser.show_queue(self.queue.currentData())
+        self.table.setFocus()
+
+    def _choose_filter(self, name: str, index: int) -> None:
+        self._session.browser.filter(**{name: self.filters[name].itemData(index)})
+        self.table.setFocus()
+
+    def _lift_filters(self) -> None:
+        self._session.browser.include_current()
+
+    def _repaint(self) -> None:
+        self.table.viewport().update()
+
+    def _refill(self) -> None:
+        browser, nights = self._session.browser, self._session.project.nights
+        given = {GIVEN: browser.given_title} if browser.queue == GIVEN else {}
+        set_options(self.queue, {ALL: "All frames, by time", **QUEUES, **given}, browser.queue)
+        titles = {night: f"{night}  ({len(frames):,})" for night, frames in nights.items()}
+        set_options(self.filters["night"], {"": "All nights", **titles})
+        for name, box in self.filters.items():
+            box.setCurrentIndex(box.findData(getattr(browser.filters, name)))
+        self._model.show_rows()
+        if browser.ranking:
+            self._states.show_busy("Ranking", partial(browser.show_queue, ALL))
+        elif browser.frames:
+            self._states.show_content()
+        else:
+            self._states.show_empty(
+                "No such frames", "", ("Show all", self._lift_filters), "filter"
+            )
+        self._count()
+
+    def _count(self) -> None:
+        browser = self._session.browser
+        total = words.count(len(browser.frames), "frame")
+        if browser.selected:
+            self.count.setText(f"{len(browser.selected):,} selected of {total}")
+        else:
+            self.count.setText(total if browser.row is None else f"{browser.row + 1:,} of {total}")
+
+
+def _table() -> QTableView:
+    """A table, since a QListView asks for every row before it shows one."""
+    table = QTableView()
+    table.setShowGrid(False)
+    table.setAccessibleName("Frames")
+    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 12)
+    table.horizontalHeader().hide()
+    table.verticalHeader().hide()
+    return table
+
+
+class _Row(QStyledItemDelegate):
+    """The time, any warning, and a pip for each person who has voted: mine is the last."""
+
+    def __init__(self, labelling: Labelling, model: FrameModel) -> None:
+        super().__init__(model)
+        self._labelling, self._model = labelling, model
+
+    def paint(self, painter: QPainter, option: Any, index: Any) -> None:
+        look, frames = theme.current(), self._model.frames
+        record, box = frames[index.row()], QRectF(option.rect)
+        opens_night = index.row() == 0 or frames[index.row() - 1].night != record.night
+        painter.save()
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(box, QColor(look.selection))
+        if opens_night:
+            painter.fillRect(QRectF(box.x(), box.y(), box.width(), 1), QColor(look.line))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        box.adjust(10, 0, -10, 0)
+        box.setRight(self._paint_state(painter, box, record))
+        self._paint_words(painter, box, record, opens_night)
+        painter.restore()
+
+    def _paint_words(
+        self, painter: QPainter, box: QRectF, record: FrameRecord, opens_night: bool
+    ) -> None:
+        look, metrics, middle = (
+            theme.current(),
+            painter.fontMetrics(),
+            Qt.AlignmentFlag.AlignVCenter,
+        )
+        title = words.short_name(record)
+        if record.time_utc:
+            painter.setPen(theme.colour(look.muted, 1 if opens_night else 0.55))
+            painter.drawText(box, middle, f"{record.time_utc:%Y-%m-%d}")
+            box.setLeft(box.left() + metrics.horizontalAdvance("0000-00-00  "))
+            title = f"{record.time_utc:%H:%M:%S}"
+            title = title if metrics.horizontalAdvance(title) <= box.width() else title[:5]
+        painter.setPen(QColor(look.text))
+        painter.drawText(
+            box, middle, metrics.elidedText(title, Qt.TextElideMode.ElideMiddle, int(box.width()))
+        )
+
+    def _paint_state(self, painter: QPainter, box: QRectF, record: FrameRecord) -> float:
+        """Returns how far left it reached."""
+        look, labelling = theme.current(), self._labelling
+        session = labelling.session
+        tally = session.project.tally(record.id)
+        pip = QRectF(box.right() - _PIP, box.center().y() - _PIP / 2, _PIP, _PIP)
+        mine = labelling.progress(record, session.annotator)
+        _paint_pip(painter, pip, mine, look.accent if mine else look.line)
+        others = [name for name in tally.votes if name != name_key(session.annotator)]
+        shares = [share for name in others if (share := labelling.progress(record, name))]
+        for share in shares[:_MOST_PIPS]:
+            pip.translate(-_PIP, 0)
+            _paint_pip(painter, pip.adjusted(0, 2, -4, -2), share, look.muted)
+        disputed = mine and any(label.status == DISPUTED for label in tally.labels.values())
+        for name, colour, applies in (
+            ("flag", look.danger, tally.flag),
+            ("disputed", look.of(DISPUTED), disputed),
+            ("warning", look.warning, record.note),
+        ):
+            if applies:
+                pip.translate(-16, 0)
+                icons.draw(painter, name, pip.adjusted(-2, -2, 2, 2), colour, width=2.2)
+                break
+        return pip.left() - 4
+
+
+def _paint_pip(painter: QPainter, box: QRectF, share: float, colour: str) -> None:
+    painter.setPen(QPen(QColor(colour), 1))
+    painter.setBrush(QColor(colour) if share == 1 else Qt.BrushStyle.NoBrush)
+    painter.drawEllipse(box)
+    if 0 < share < 1:
+        painter.setBrush(QColor(colour))
+        painter.drawPie(box, 90 * 16, round(-360 * 16 * share))

@@ -1,0 +1,180 @@
+"""From keys and strokes to the rules of labelling."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer
+
+from skylabeler.camera import grid
+from skylabeler.gui.actions import Actions, Handler
+from skylabeler.gui.commands import TYPE_KEYS
+from skylabeler.gui.label import words
+from skylabeler.gui.label.stage import Stage
+from skylabeler.gui.state.labelling import ERASE, UNSURE, Labelling
+from skylabeler.labels.classes import CELL_CLASSES, CLEAR, COVERED
+from skylabeler.labels.votes import FLAG_REASONS
+from skylabeler.store.records import FrameRecord
+
+FILM_MS = 125
+_STROKE_STEPS = 16  # a quick hand moves across whole cells between two events
+
+
+class Gestures(QObject):
+    """No gesture votes on a frame that is not on screen, unless the frame has been selected."""
+
+    def __init__(self, labelling: Labelling, stage: Stage, actions: Actions) -> None:
+        super().__init__(stage)
+        self._labelling, self._stage, self._actions = labelling, stage, actions
+        self._session, self._browser = labelling.session, labelling.session.browser
+        self._pen: tuple[float, float] | None = None
+        self._film = QTimer(self, interval=FILM_MS)
+        self._film.timeout.connect(self._roll)
+        stage.view.stroke_moved.connect(self._draw)
+        stage.view.stroke_ended.connect(self._lift)
+        stage.view.cell_hovered.connect(self._session.set_cell)
+
+    def for_frames(self) -> dict[str, Handler]:
+        browser, labelling = self._browser, self._labelling
+        flags = {f"flag.{reason}": partial(self._flag, reason) for reason in FLAG_REASONS}
+        return flags | {
+            "flag.none": partial(self._flag, None),
+            "previous": partial(browser.step, -1),
+            "next": partial(browser.step, 1),
+            "night.previous": partial(browser.step_night, -1),
+            "night.next": partial(browser.step_night, 1),
+            "first": partial(browser.jump, 0),
+            "last": partial(browser.jump, -1),
+            "play": self._play,
+            "accept": self._accept,
+            "copy": self._copy,
+            "apply": self._apply,
+            "fill.erase": lambda: labelling.erase(self._targets()),
+        }
+
+    def for_cells(self) -> dict[str, Handler]:
+        brushes = (*CELL_CLASSES, UNSURE, ERASE)
+        return {f"brush.{each}": partial(self._take_brush, each) for each in brushes} | {
+            "fill.clear": lambda: self._labelling.fill(CLEAR, self._targets()),
+            "fill.covered": lambda: self._labelling.fill(COVERED, self._targets()),
+            "fill.ring": lambda: self._has_cell() and self._labelling.fill_ring(self._session.cell),
+            "cell.paint": lambda: self._has_cell() and self._labelling.paint([self._session.cell]),
+            "cell.in": partial(self._move_cell, -1, 0),
+            "cell.out": partial(self._move_cell, 1, 0),
+            "cell.left": partial(self._move_cell, 0, 1),
+            "cell.right": partial(self._move_cell, 0, -1),
+            "cell.doubt": self._next_doubt,
+        }
+
+    def for_sky_types(self) -> dict[str, Handler]:
+        return {f"type.{n}": partial(self.vote_sky_type, n) for n in range(len(TYPE_KEYS))}
+
+    def vote_sky_type(self, index: int) -> None:
+        names, records = self._session.project.settings.sky_types, self._targets()
+        if index < len(names) and records and self._labelling.vote_sky_type(names[index], records):
+            self._go_on(records)
+
+    def stop_film(self) -> None:
+        self._film.stop()
+        self._actions["play"].setChecked(False)
+
+    def _targets(self) -> list[FrameRecord]:
+        record, in_sight = self._session.record, self._stage.is_current or self._stage.isHidden()
+        return self._browser.selected or ([record] if record and in_sight else [])
+
+    def _take_brush(self, brush: str) -> None:
+        self._labelling.brush = brush
+        self._labelling.changed.emit()
+
+    def _draw(self, x: float, y: float) -> None:
+        self.stop_film()
+        if self._stage.is_current and (calibration := self._stage.view.calibration):
+            xs, ys = np.linspace(self._pen or (x, y), (x, y), _STROKE_STEPS).T
+            self._labelling.extend_stroke(grid.cell_of(*calibration.to_sky(xs, ys)).tolist())
+        self._pen = (x, y)
+
+    def _lift(self) -> None:
+        self._pen = None
+        self._labelling.end_stroke()
+
+    def _has_cell(self) -> bool:
+        if self._session.cell == grid.OUTSIDE:
+            self._session.say("Point at a cell first, or reach one with W, S, Q and E.")
+        return (
+            self._session.cell != grid.OUTSIDE
+            and self._stage.is_current
+            and self._stage.isVisible()
+        )
+
+    def _move_cell(self, rings: int, sectors: int) -> None:
+        cell = self._session.cell
+        if cell == grid.OUTSIDE:
+            self._session.set_cell(0)
+            return
+        ring = min(
+            max(grid.CELL_RING[cell] + rings + (cell == 0 and sectors != 0), 0), grid.RINGS - 1
+        )
+        turn = -sectors if self._stage.view.looks_mirrored else sectors
+        sector = (grid.CELL_SECTOR[cell] + turn) % grid.SECTORS
+        self._session.set_cell(int(1 + grid.SECTORS * (ring - 1) + sector) if ring else 0)
+
+    def _next_doubt(self) -> None:
+        doubtful = [
+            cell for cell, mark in enumerate(self._stage.view.marks) if mark and mark.doubtful
+        ]
+        if doubtful:
+            self._session.set_cell(
+                next((c for c in doubtful if c > self._session.cell), doubtful[0])
+            )
+        else:
+            self._session.say("No suggestion here is doubtful.")
+
+    def _accept(self) -> None:
+        labelling, on_sheet = self._labelling, self._stage.isHidden()
+        records = [each for each in self._targets() if on_sheet or each == self._session.record]
+        waiting = [r for r in records if self._session.predictions.is_coming(r)]
+        if any(labelling.progress(each, self._session.annotator) < 1 for each in waiting):
+            self._session.predictions.want(waiting)
+            self._session.say("The suggestions are still on their way.")
+        elif records:
+            look = labelling.glance if on_sheet else labelling.sight
+            if labelling.accept({record: look(record) for record in records}):
+                self._go_on(records)
+
+    def _go_on(self, done: list[FrameRecord]) -> None:
+        self._browser.select(done[-1:])
+        if not self._browser.step(1):
+            self._session.say("That was the last frame of this list.")
+
+    def _copy(self) -> None:
+        records = self._targets()
+        earlier = self._browser.earlier(records[0]) if records else None
+        if records and not (earlier and self._labelling.copy(earlier, records)):
+            self._session.say("You have no votes on the previous frame.")
+
+    def _apply(self) -> None:
+        record, selected = self._session.record, self._browser.selected
+        if not selected:
+            self._session.say("Select frames first: Shift and click in the list or the timeline.")
+        elif record and self._labelling.copy(record, selected):
+            self._session.say(f"Your votes are now on {words.count(len(selected), 'frame')}.")
+        else:
+            self._session.say("You have no votes on this frame to apply.")
+
+    def _flag(self, reason: str | None) -> None:
+        self._labelling.flag(reason, self._targets())
+
+    def _play(self) -> None:
+        if not self._actions.is_on("play"):
+            self._film.stop()
+            return
+        if self._browser.row == len(self._browser.frames) - 1:
+            self._browser.jump(0)
+        self._film.start()
+
+    def _roll(self) -> None:
+        record = self._session.record
+        waiting = (
+            record and not self._stage.is_current and not self._session.pictures.problem(record)
+        )
+        if not waiting and not self._browser.step(1):
+            self.stop_film()

@@ -1,0 +1,120 @@
+"""The contact sheet: many frames with their overlays, to be selected and labelled at once."""
+
+from typing import Any
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QResizeEvent
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate
+
+from skylabeler.gui import icons, theme
+from skylabeler.gui.label import words
+from skylabeler.gui.label.frame_model import FrameModel
+from skylabeler.gui.sky.thumbnail import thumbnail
+from skylabeler.gui.state.labelling import Labelling, Sight
+from skylabeler.gui.widgets.lazy import WhenShown
+from skylabeler.labels.classes import CELLS
+from skylabeler.labels.votes import WHOLE_FRAME
+from skylabeler.store.records import FrameRecord
+
+_MOST_FRAMES = 3000  # of a longer list, the sheet shows the stretch around the current frame
+_LEAST_SIDE, _GAP = 190, 4
+
+
+class ContactSheet(QListView):
+    def __init__(self, labelling: Labelling) -> None:
+        super().__init__()
+        self._labelling, session = labelling, labelling.session
+        self._model = FrameModel(self, session)
+        self.setItemDelegate(_Tile(labelling, self._model, self))
+        self.setFlow(QListView.Flow.LeftToRight)
+        self.setWrapping(True)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setUniformItemSizes(True)
+        self.setSelectionRectVisible(False)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setAccessibleName("Contact sheet")
+        self._refill = WhenShown(self, self._fill, session.browser.changed)
+        session.frame_changed.connect(self._keep_up)
+        changes = (session.votes_changed, session.predictions.changed, session.thumbnails.ready)
+        looks = (labelling.changed, session.annotator_changed, session.thumbnails.dropped)
+        scrolled = self.verticalScrollBar().valueChanged
+        WhenShown(
+            self, self._repaint, *changes, *looks, scrolled, session.frame_changed, delay_ms=80
+        )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        width = self.viewport().width() - 1
+        side = width // max(width // _LEAST_SIDE, 1)
+        self.setGridSize(QSize(side, side + self.fontMetrics().height() + 6))
+        super().resizeEvent(event)
+
+    def hideEvent(self, event: Any) -> None:
+        self._labelling.session.predictions.want([])
+
+    def _fill(self) -> None:
+        start = max((self._labelling.session.browser.row or 0) - _MOST_FRAMES // 2, 0)
+        self._model.show_rows(start, start + _MOST_FRAMES)
+        self.scrollTo(self.currentIndex(), QListView.ScrollHint.PositionAtCenter)
+
+    def _keep_up(self) -> None:
+        if self._model.row_of(self._labelling.session.record) is None:
+            self._refill.request()
+
+    def _repaint(self) -> None:
+        tile, view = self.gridSize(), self.viewport()
+        across = max(view.width() // tile.width(), 1)
+        first = self.verticalScrollBar().value() // tile.height() * across
+        in_sight = self._model.frames[first : first + across * (view.height() // tile.height() + 2)]
+        self._labelling.session.predictions.want(list(in_sight))
+        view.update()
+
+
+class _Tile(QStyledItemDelegate):
+    def __init__(self, labelling: Labelling, model: FrameModel, sheet: QListView) -> None:
+        super().__init__(model)
+        self._labelling, self._model, self._sheet = labelling, model, sheet
+
+    def sizeHint(self, option: Any, index: Any) -> QSize:
+        return self._sheet.gridSize()
+
+    def paint(self, painter: QPainter, option: Any, index: Any) -> None:
+        look, session = theme.current(), self._labelling.session
+        record = self._model.frames[index.row()]
+        box = QRect(option.rect.topLeft(), self._sheet.gridSize()).adjusted(
+            _GAP, _GAP, -_GAP, -_GAP
+        )
+        sight = self._labelling.glance(record)
+        calibration = session.calibration_for(record) if session.task == CELLS else None
+        picture = session.thumbnails.get(record)
+        painter.save()
+        if selected := option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(box, QColor(look.selection))
+        painter.drawPixmap(
+            box.topLeft(), thumbnail(picture, box.width(), calibration, sight.cell_marks)
+        )
+        if session.project.tally(record.id).flag:
+            painter.fillRect(
+                box.x(), box.y(), box.width(), box.width(), theme.colour(look.sky, 0.6)
+            )
+            icons.draw(painter, "flag", QRectF(box.x() + 6, box.y() + 6, 20, 20), look.danger)
+        self._paint_caption(painter, box.adjusted(5, box.width(), -5, 0), record, sight)
+        if selected:
+            painter.setPen(QPen(QColor(look.accent), 2))
+            painter.drawRect(box)
+        painter.restore()
+
+    def _paint_caption(
+        self, painter: QPainter, box: QRect, record: FrameRecord, sight: Sight
+    ) -> None:
+        look = theme.current()
+        caption, colour = words.frame_title(record).removesuffix(" UTC"), look.muted
+        if mark := sight.marks.get(WHOLE_FRAME):
+            voted = mark.confidence is None
+            caption = mark.label if voted else f"{mark.label}? {mark.confidence:.0%}"
+            colour = look.accent if voted else look.muted
+        painter.setPen(QColor(colour))
+        caption = painter.fontMetrics().elidedText(
+            caption, Qt.TextElideMode.ElideMiddle, box.width()
+        )
+        painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, caption)

@@ -1,0 +1,307 @@
+"""The night at a glance: cells against time, twilight, the Moon and each person's progress."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QWidget
+
+from skylabeler.camera.grid import CELL_COUNT
+from skylabeler.frames.frame import Site
+from skylabeler.gui import theme
+from skylabeler.gui.sky.overlay import Mark
+from skylabeler.gui.state.labelling import Labelling
+from skylabeler.gui.widgets.basics import tip
+from skylabeler.gui.widgets.lazy import WhenShown
+from skylabeler.labels.classes import BLOCKED, CELLS, MOON, UNKNOWN
+from skylabeler.labels.votes import WHOLE_FRAME, name_key
+from skylabeler.sky.ephemeris import moon, sun
+from skylabeler.store.records import FrameRecord
+
+_LONGEST_FRAME_S = 1800
+_TICKS_S = (60, 300, 600, 1800, 3600, 7200, 10800, 21600)
+_TICKS_FRAMES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 5000, 20000)
+_GUTTER, _MARGIN, _CELLS_HEIGHT, _MOST_PEOPLE = 104, 8, 37, 4
+_SKY_SAMPLES = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Night:
+    """Frames along an axis of Unix time or, if they are undated, of their count."""
+
+    frames: list[FrameRecord]
+    site: Site | None
+
+    @property
+    def dated(self) -> bool:
+        return self.frames[0].timestamp is not None
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        times = [each.timestamp for each in self.frames] if self.dated else range(len(self.frames))
+        return np.array(times, float)
+
+    @cached_property
+    def spans(self) -> np.ndarray:
+        """(frames, 2) from when to when each frame stands for the sky."""
+        gaps = np.diff(self.times)
+        usual = float(np.median(gaps)) if gaps.size else np.inf
+        reach = min(max(usual, 1), _LONGEST_FRAME_S if self.dated else 1) / 2
+        halves = np.r_[reach, np.where(gaps > 3 * reach, reach, gaps / 2), reach]
+        return np.c_[self.times - halves[:-1], self.times + halves[1:]]
+
+    @cached_property
+    def limits(self) -> tuple[float, float]:
+        start, end = self.spans[0, 0], self.spans[-1, 1]
+        spare = max(4 * (self.spans[0, 1] - start) - (end - start), 0) / 2
+        return start - spare, end + spare
+
+    @cached_property
+    def light(self) -> np.ndarray:
+        """(samples, 2) twilight and moonlight from 0 to 1."""
+        if not (self.dated and self.site):
+            return np.zeros((1, 2))
+        times = [
+            datetime.fromtimestamp(each, UTC) for each in np.linspace(*self.limits, _SKY_SAMPLES)
+        ]
+        twilight = np.interp(
+            [sun(self.site, time).alt_deg for time in times], [-18.1, -18, 0], [0, 0.15, 1]
+        )
+        moons = [moon(self.site, time) for time in times]
+        return np.c_[twilight, [(each.alt_deg > 0) * (0.2 + 0.8 * each.phase) for each in moons]]
+
+    def nearest(self, time: float) -> int:
+        return int(np.abs(self.times - time).argmin())
+
+
+class Timeline(QWidget):
+    """Drag to scrub; with Shift, to select a range."""
+
+    def __init__(self, labelling: Labelling) -> None:
+        super().__init__()
+        self._labelling, self._session = labelling, labelling.session
+        session = self._session
+        self.night: Night | None = None
+        self._columns: dict[str, list[int]] = {}  # ARGB of the cells, then of each person
+        self._people: list[str] = []
+        self._backdrop: QPixmap | None = None
+        self._anchor = 0
+        self._redraw = WhenShown(self, self._rebuild, delay_ms=120)
+        self.setCursor(Qt.CursorShape.SplitHCursor)
+        self.setToolTip(
+            tip(
+                "Drag to scrub. Shift and drag selects a range.\n"
+                "Strong colours are votes, faint ones suggestions."
+            )
+        )
+        self._view = labelling.view
+        session.frame_changed.connect(self._follow)
+        session.browser.selection_changed.connect(self.update)
+        labelling.changed.connect(self._follow_view)
+        for signal in (session.votes_changed, session.predictions.changed):
+            signal.connect(self._outdate)
+        resets = (session.frames_changed, session.annotator_changed, session.cameras_changed)
+        for signal in (
+            *resets,
+            session.settings_changed,
+            session.task_changed,
+            theme.themes.changed,
+        ):
+            signal.connect(self._reset)
+        self._rebuild()
+
+    def x_of(self, time: float) -> float:
+        assert self.night
+        return float(np.interp(time, self.night.limits, (_GUTTER, self.width() - _MARGIN)))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.night and self._session.record in self.night.frames:
+            self._anchor = self.night.frames.index(self._session.record)
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not self.night or not event.buttons() & Qt.MouseButton.LeftButton:
+            return
+        time = np.interp(event.position().x(), (_GUTTER, self.width() - _MARGIN), self.night.limits)
+        index, browser = self.night.nearest(float(time)), self._session.browser
+        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            first, last = sorted((self._anchor, index))
+            browser.select(self.night.frames[first : last + 1])
+        else:
+            browser.select([self.night.frames[index]])
+            browser.include_current()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look, ratio = theme.current(), self.devicePixelRatioF()
+        if not self._backdrop or self._backdrop.size() != self.size() * ratio:
+            self._backdrop = self._paint_backdrop(ratio)
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._backdrop)
+            if selected := self._box_of(self._session.browser.selected):
+                painter.fillRect(selected, theme.colour(look.accent, 0.25))
+            if current := self._box_of([self._session.record] if self._session.record else []):
+                painter.setPen(QColor(look.text))
+                painter.drawRect(current)
+
+    def _follow(self) -> None:
+        record = self._session.record
+        if not self.night or not record or record.night != self.night.frames[0].night:
+            self._reset()
+        self.update()
+
+    def _follow_view(self) -> None:
+        if self._view != self._labelling.view:
+            self._view = self._labelling.view
+            self._reset()
+
+    def _reset(self) -> None:
+        self._columns.clear()
+        self._redraw.request()
+
+    def _outdate(self, frame_ids: set[str]) -> None:
+        for frame_id in frame_ids:
+            self._columns.pop(frame_id, None)
+        self._redraw.request()
+
+    def _rebuild(self) -> None:
+        session = self._session
+        frames = session.project.nights.get(session.record.night) if session.record else None
+        if not self.night or self.night.frames is not frames:
+            self.night = Night(frames, session.project.site) if frames else None
+        others = [
+            n for n in session.project.annotators if name_key(n) != name_key(session.annotator)
+        ]
+        people = [*filter(None, [session.annotator]), *others][:_MOST_PEOPLE]
+        if people != self._people:
+            self._people, self._columns = people, {}
+        self.setFixedHeight(round(self._row(2 + len(people)).top()) + 3)
+        self._backdrop = None
+        self.update()
+
+    def _row(self, index: int) -> QRectF:
+        """0 is the sky's light, 1 the cells, and the rest are people."""
+        line = self.fontMetrics().height() - 2
+        top = line + 8 + index * line + (index > 1) * (_CELLS_HEIGHT + 4 - line)
+        height = _CELLS_HEIGHT + 4 if index == 1 else line
+        return QRectF(_GUTTER, top, self.width() - _GUTTER - _MARGIN, height)
+
+    def _box_of(self, records: list[FrameRecord]) -> QRectF | None:
+        night = self.night
+        if not night or not (here := [r for r in records if r.night == night.frames[0].night]):
+            return None
+        first, last = night.frames.index(here[0]), night.frames.index(here[-1])
+        left, right = self.x_of(night.spans[first, 0]), self.x_of(night.spans[last, 1])
+        top = self._row(0).top()
+        return QRectF(round(left), top, max(round(right - left), 2), self.height() - top - 3)
+
+    def _paint_backdrop(self, ratio: float) -> QPixmap:
+        pixmap = QPixmap(self.size() * ratio)
+        pixmap.setDevicePixelRatio(ratio)
+        pixmap.fill(QColor(theme.current().panel))
+        if self.night:
+            with QPainter(pixmap) as painter:
+                font = self.font()
+                font.setPointSizeF(0.85 * font.pointSizeF())
+                painter.setFont(font)
+                self._paint_names(painter, self.night)
+                self._paint_ticks(painter, self.night)
+                self._paint_frames(painter, self.night)
+                self._paint_light(painter, self.night)
+        return pixmap
+
+    def _paint_names(self, painter: QPainter, night: Night) -> None:
+        look = theme.current()
+        names = [
+            "Twilight, Moon",
+            "Cells" if self._session.task == CELLS else "Sky type",
+            *self._people,
+        ]
+        rows = [QRectF(0, 2, 0, self._row(0).top() - 4), *map(self._row, range(len(names)))]
+        for index, (name, row) in enumerate(
+            zip([night.frames[0].night, *names], rows, strict=True)
+        ):
+            painter.setPen(QColor(look.muted if index else look.text))
+            name = painter.fontMetrics().elidedText(
+                name, Qt.TextElideMode.ElideMiddle, _GUTTER - 12
+            )
+            box = QRectF(_MARGIN, row.top(), _GUTTER, row.height())
+            painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, name)
+            if index:
+                painter.fillRect(row.adjusted(0, 2, 0, -2), QColor(look.window))
+
+    def _paint_ticks(self, painter: QPainter, night: Night) -> None:
+        start, end = night.limits
+        least = 70 * (end - start) / max(self._row(0).width(), 1)
+        steps = _TICKS_S if night.dated else _TICKS_FRAMES
+        step = next((each for each in steps if each >= least), steps[-1])
+        painter.setPen(QColor(theme.current().muted))
+        for time in np.arange(np.ceil(max(start, 0) / step) * step, end, step).tolist():
+            name = (
+                f"{datetime.fromtimestamp(time, UTC):%H:%M}" if night.dated else f"{time + 1:.0f}"
+            )
+            x, bottom = round(self.x_of(time)), round(self._row(0).top())
+            painter.drawLine(x, bottom - 8, x, bottom)
+            painter.drawText(x + 4, bottom - 4, name)
+
+    def _paint_light(self, painter: QPainter, night: Night) -> None:
+        look, row = theme.current(), self._row(0).adjusted(0, 2, 0, -2)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        row.setHeight(row.height() / 2)
+        for light, colour in zip(night.light.T, (look.nth(5), look.of(MOON)), strict=True):
+            painter.drawImage(
+                row, _image(np.array([[theme.colour(colour, each).rgba() for each in light]]))
+            )
+            row.translate(0, row.height())
+
+    def _paint_frames(self, painter: QPainter, night: Night) -> None:
+        """One column of pixels at a time, so that the cost does not grow with the night."""
+        times = np.linspace(*night.limits, max(round(self._row(1).width()), 1))
+        indices = np.minimum(np.searchsorted(night.spans[:, 1], times), len(night.frames) - 1)
+        shown, places = np.unique(indices, return_inverse=True)
+        columns = np.array([self._column(night.frames[index]) for index in shown])[places].T
+        columns[:, (times < night.spans[indices, 0]) | (times > night.spans[indices, 1])] = 0
+        if len(times) > 6 * len(shown):
+            columns[:, np.flatnonzero(np.diff(indices))] = 0
+        for row, pixels in enumerate([columns[:CELL_COUNT], *columns[CELL_COUNT:, None]], 1):
+            inset = 2 if row == 1 else 3
+            painter.drawImage(self._row(row).adjusted(0, inset, 0, -inset), _image(pixels))
+
+    def _column(self, record: FrameRecord) -> list[int]:
+        if record.id not in self._columns:
+            look, labelling = theme.current(), self._labelling
+            sight = labelling.glance(record)
+            marks = (
+                sight.cell_marks
+                if self._session.task == CELLS
+                else [sight.marks.get(WHOLE_FRAME)] * CELL_COUNT
+            )
+            cells = [self._colour(mark) for mark in marks]
+            if self._session.project.tally(record.id).flag:
+                cells = [
+                    theme.colour(look.muted, 0.6 * (cell // 3 % 2)).rgba()
+                    for cell in range(CELL_COUNT)
+                ]
+            shares = [labelling.progress(record, name) for name in self._people]
+            people = [
+                theme.colour(look.muted, share and 0.3 + 0.7 * (share == 1)).rgba()
+                for share in shares
+            ]
+            self._columns[record.id] = cells + people
+        return self._columns[record.id]
+
+    def _colour(self, mark: Mark | None) -> int:
+        if mark is None or mark.label in (BLOCKED, UNKNOWN):
+            return 0
+        look, classes = theme.current(), self._session.project.classes(self._session.task)
+        colour = (
+            look.nth(classes.index(mark.label)) if mark.label in classes else look.of(mark.label)
+        )
+        return theme.colour(colour, 0.9 if mark.confidence is None else 0.33).rgba()
+
+
+def _image(argb: np.ndarray) -> QImage:
+    pixels = np.ascontiguousarray(argb, np.uint32)
+    return QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_ARGB32).copy()

@@ -1,0 +1,270 @@
+"""Frames on the left, the sky in the middle, the cell on the right and the night below."""
+
+from functools import partial
+
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtGui import QHideEvent, QKeyEvent
+from PySide6.QtWidgets import QSplitter, QToolBar, QToolButton, QWidget
+
+from skylabeler.gui.actions import Actions, Handler
+from skylabeler.gui.dialogs.files import ask_save
+from skylabeler.gui.label import words
+from skylabeler.gui.label.frame_list import FrameList
+from skylabeler.gui.label.gestures import Gestures
+from skylabeler.gui.label.inspector import Inspector, SkyTypes
+from skylabeler.gui.label.notes import Notes
+from skylabeler.gui.label.sheet import ContactSheet
+from skylabeler.gui.label.stage import Stage
+from skylabeler.gui.label.timeline import Timeline
+from skylabeler.gui.sky.stretch import STRETCHES
+from skylabeler.gui.state import preferences
+from skylabeler.gui.state.labelling import MODEL, VIEWS, Labelling
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import STRETCH, Elided, button, column, panel, row, tip, tool
+from skylabeler.labels.classes import CELLS, SKY_TYPE
+from skylabeler.labels.votes import WHOLE_FRAME
+
+_BRUSHES = "brush.clear brush.moon brush.covered brush.unsure brush.erase | fill.ring"
+_TOOLS = "copy apply &Label/Unusable | undo redo | task"
+_LOOKS = "&View/Stretch fit north_up | hide blink difference | stars transmission | sheet header"
+_ZOOM_STEP, _CONTRAST_STEP = 1.4, 1.25
+
+
+class LabelWorkspace(QWidget):
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__()
+        self._session, self._actions = session, actions
+        self.labelling = Labelling(session, self)
+        self.stage, self.sheet = Stage(session, actions), ContactSheet(self.labelling)
+        self.view = self.stage.view
+        self.frames, self.timeline = FrameList(self.labelling), Timeline(self.labelling)
+        self.notes, self.sky_types = Notes(self.labelling, actions), SkyTypes()
+        self.title, self.conditions = Elided(role="strong"), Elided(role="muted")
+        self._gestures = Gestures(self.labelling, self.stage, actions)
+        self._brushes = self._toolbar(_BRUSHES)
+        self._unflattened = "asinh"
+        self._pointer: tuple[float, float] | None = None
+        self.accept = button(
+            "Accept and go on   ↵", actions["accept"].trigger, "accept", primary=True
+        )
+        self.inspector = Inspector(
+            self.labelling, self.sky_types, panel(column(self.accept, margin=10))
+        )
+        self._lay_out()
+        self._connect()
+        self._restore()
+        self.setFocusProxy(self.view)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_H and not event.isAutoRepeat() and self._actions.is_on("hide"):
+            self._actions["hide"].trigger()
+        event.ignore()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._gestures.stop_film()
+
+    def _lay_out(self) -> None:
+        actions = self._actions
+        steps = row(*(tool(actions[each]) for each in ("previous", "play", "next")), spacing=0)
+        views = row(*(tool(actions[f"view.{each}"]) for each in VIEWS), spacing=2)
+        top = row(steps, self.title, self.conditions, views, spacing=10, margin=3)
+        top.setStretchFactor(self.conditions, 1)
+        tools = column(self._brushes, self._toolbar(_TOOLS), STRETCH, spacing=0)
+        sky = row(panel(tools, "panel"), self.stage, self.sheet, self._toolbar(_LOOKS), spacing=0)
+        middle = column(panel(top, "header"), self.notes.uncalibrated, sky, self.notes, spacing=0)
+        middle.setStretchFactor(sky, 1)
+        self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        for part, stretch in ((self.frames, 0), (panel(middle), 1), (self.inspector, 0)):
+            self._splitter.addWidget(part)
+            self._splitter.setStretchFactor(self._splitter.count() - 1, stretch)
+        self.frames.setMinimumWidth(190)
+        self.inspector.setMinimumWidth(230)
+        self._splitter.setSizes([250, 700, 290])
+        self.setLayout(column(self._splitter, self.timeline, spacing=1))
+        self.sheet.hide()
+
+    def _toolbar(self, names: str) -> QToolBar:
+        bar = QToolBar(orientation=Qt.Orientation.Vertical, iconSize=QSize(20, 20))
+        for name in names.split():
+            if name == "|":
+                bar.addSeparator()
+            elif menu := self._actions.menus.get(name):
+                bar.addAction(menu.menuAction())
+                opener = bar.widgetForAction(menu.menuAction())
+                assert isinstance(opener, QToolButton)
+                opener.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+            else:
+                bar.addAction(self._actions[name])
+        return bar
+
+    def _connect(self) -> None:
+        session, actions, gestures = self._session, self._actions, self._gestures
+        actions.bind(self, gestures.for_frames() | self._view_handlers())
+        actions.bind(self._brushes, gestures.for_cells())
+        actions.bind(self.sky_types, gestures.for_sky_types())
+        self.sky_types.chosen.connect(gestures.vote_sky_type)
+        self.sheet.doubleClicked.connect(actions["sheet"].trigger)
+        self.inspector.model_chosen.connect(self.view.setFocus)
+        self.view.pointer_moved.connect(self._point)
+        self.view.pointer_left.connect(self._unpoint)
+        self._splitter.splitterMoved.connect(self._remember_layout)
+        session.task_changed.connect(self._show_task)
+        session.focus_changed.connect(self._highlight)
+        session.predictions.changed.connect(self._redraw_if_current)
+        session.predictions.viewing_changed.connect(self._view_model)
+        votes = (session.votes_changed, session.annotator_changed, session.models_changed)
+        others = (
+            session.browser.selection_changed,
+            session.settings_changed,
+            session.frames_changed,
+        )
+        for signal in (*votes, *others, self.stage.shown, self.labelling.changed):
+            signal.connect(self._redraw)
+
+    def _view_handlers(self) -> dict[str, Handler]:
+        view, is_on = self.view, self._actions.is_on
+        return {
+            **{f"view.{each}": partial(self.labelling.set_view, each) for each in VIEWS},
+            **{f"stretch.{each}": partial(self._stretch, each) for each in STRETCHES},
+            **dict.fromkeys(("blink", "difference"), self.stage.compare),
+            **{
+                each: partial(self._show_evidence, each)
+                for each in ("stars", "transmission", "matches")
+            },
+            "flatten": self._flatten,
+            "hide": lambda: view.set_overlay_visible(not is_on("hide")),
+            "zoom.in": partial(view.zoom, _ZOOM_STEP),
+            "zoom.out": partial(view.zoom, 1 / _ZOOM_STEP),
+            "contrast.more": partial(view.scale_contrast, _CONTRAST_STEP),
+            "contrast.less": partial(view.scale_contrast, 1 / _CONTRAST_STEP),
+            "fit": self._fit,
+            "north_up": self._turn,
+            "sheet": self._show_sheet,
+            "panels": self._show_panels,
+            "save_view": self._save_view,
+            "task": lambda: self._session.set_task(SKY_TYPE if is_on("task") else CELLS),
+        }
+
+    def _restore(self) -> None:
+        session, actions = self._session, self._actions
+        for name in (
+            "hide",
+            "blink",
+            "difference",
+            "stars",
+            "transmission",
+            "matches",
+            "sheet",
+            "panels",
+        ):
+            actions[name].setChecked(False)
+        actions["north_up"].setChecked(preferences.recall("north_up") == "yes")
+        self._turn()
+        self._splitter.restoreState(
+            QByteArray.fromBase64(preferences.recall("label_layout").encode())
+        )
+        stretch = preferences.recall(preferences.project_key(session.project.folder, "stretch"))
+        self._stretch(stretch if stretch in STRETCHES else session.pictures.stretch)
+        self._show_task()
+        self.stage.load()
+
+    def _remember_layout(self) -> None:
+        preferences.remember("label_layout", self._splitter.saveState().toBase64().toStdString())
+
+    def _redraw_if_current(self, frame_ids: set[str]) -> None:
+        if self._session.record and self._session.record.id in frame_ids:
+            self._redraw()
+
+    def _redraw(self) -> None:
+        session, labelling = self._session, self.labelling
+        if not (record := session.record):
+            return
+        sight = labelling.sight(record)
+        self._actions[f"view.{labelling.view}"].setChecked(True)
+        self._actions[f"brush.{labelling.brush}"].setChecked(True)
+        self.stage.show_sight(sight)
+        self.inspector.show_sight(sight)
+        self.notes.show_for(record, sight, self.stage.note)
+        if session.task == SKY_TYPE:
+            self.sky_types.show_types(
+                session.project.settings.sky_types, sight.marks.get(WHOLE_FRAME)
+            )
+        if self.title.text() != words.frame_title(record) or not self.conditions.text():
+            self.title.setText(words.frame_title(record))
+            self.title.setToolTip(tip(record.name))
+            self.conditions.setText(words.conditions(record, session.project.site))
+            if self._pointer:
+                self._point(*self._pointer)
+        session.show_prediction(sight.prediction)
+
+    def _point(self, x: float, y: float) -> None:
+        self._pointer = (x, y)
+        self._session.pointed.emit(self.stage.readout(x, y))
+
+    def _unpoint(self) -> None:
+        self._pointer = None
+        self._session.pointed.emit("")
+
+    def _highlight(self) -> None:
+        self.view.highlight([self._session.cell])
+
+    def _view_model(self) -> None:
+        if self._session.predictions.model or self.inspector.model.hasFocus():
+            self.labelling.set_view(MODEL)
+        self._redraw()
+
+    def _show_task(self) -> None:
+        by_cell = self._session.task == CELLS
+        self._actions["task"].setChecked(not by_cell)
+        self._brushes.setVisible(by_cell)
+        self.sky_types.setVisible(not by_cell)
+        self._actions.refresh()
+        self._redraw()
+
+    def _show_evidence(self, chosen: str) -> None:
+        for rival in ("stars", "transmission") if chosen == "matches" else ("matches",):
+            self._actions[rival].setChecked(False)
+        self.stage.fetch_evidence()
+
+    def _show_sheet(self) -> None:
+        on = self._actions.is_on("sheet")
+        self.stage.setVisible(not on)
+        self.sheet.setVisible(on)
+        (self.sheet if on else self.view).setFocus()
+
+    def _show_panels(self) -> None:
+        for part in (self.frames, self.inspector, self.timeline):
+            part.setVisible(not self._actions.is_on("panels"))
+        self._actions.refresh()
+
+    def _stretch(self, name: str) -> None:
+        session = self._session
+        self._actions[f"stretch.{name}"].setChecked(True)
+        preferences.remember(preferences.project_key(session.project.folder, "stretch"), name)
+        for pictures in (session.pictures, session.thumbnails):
+            pictures.set_stretch(name)
+
+    def _flatten(self) -> None:
+        now = self._session.pictures.stretch
+        self._stretch(self._unflattened if now == "flattened" else "flattened")
+        self._unflattened = self._unflattened if now == "flattened" else now
+
+    def _fit(self) -> None:
+        self.view.fit()
+        self.view.set_contrast()
+
+    def _turn(self) -> None:
+        self.view.set_north_up(self._actions.is_on("north_up"))
+        preferences.remember("north_up", "yes" if self._actions.is_on("north_up") else "no")
+
+    def _save_view(self) -> None:
+        record = self._session.record
+        name = f"{words.short_name(record).partition('.')[0] if record else 'sky'}-view.png"
+        picture = (self.sheet if self.stage.isHidden() else self.view).grab()
+        if path := ask_save(self, "Save the view", name, "Pictures (*.png *.jpg)"):
+            if picture.save(str(path)):
+                self._session.say(f"Saved {path}")
+            else:
+                self._session.warn(
+                    f"{path} could not be written; choose a .png or .jpg in another folder."
+                )

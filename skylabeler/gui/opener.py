@@ -1,0 +1,125 @@
+"""From a path to an open project: finding it, setting it up, or bringing it back from a backup."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject
+
+from skylabeler.gui.state.background import SET_UP, THREAD, Background, Task
+from skylabeler.gui.widgets.states import States
+from skylabeler.project.recent import project_for, remember
+from skylabeler.store.database import DamagedDatabase
+
+if TYPE_CHECKING:
+    from skylabeler.gui.window import MainWindow
+    from skylabeler.project.core import Project
+    from skylabeler.project.indexing import Added
+
+
+class Opener(QObject):
+    def __init__(self, window: "MainWindow", lobby: States) -> None:
+        super().__init__(window)
+        self._window, self._lobby = window, lobby
+        self._background = Background(self)
+
+    def open(self, paths: list[Path]) -> None:
+        """A project, or frames: those that have a project reopen it, the others are set up."""
+        paths = [path.expanduser().absolute() for path in paths]
+        if missing := [path for path in paths if not path.exists()]:
+            self._window.banner.say(f"There is no {missing[0]}; check the path.", alarm=True)
+        elif folder := project_for(paths[0]) or (
+            paths[0].is_file() and project_for(paths[0].parent)
+        ):
+            is_frames = folder != paths[0].resolve()
+            self._load(folder, self._window.commands["rescan"].trigger if is_frames else None)
+        else:
+            from skylabeler.gui.dialogs.setup import SetupDialog
+
+            dialog = SetupDialog(self._window, paths, self._background)
+            dialog.confirmed.connect(partial(self._create, paths))
+            dialog.open()
+
+    def open_demo(self, folder: Path | None = None) -> None:
+        from skylabeler.project.errands import set_up_demo
+
+        self._run("Simulating five nights", self._load_demo, set_up_demo, folder)
+
+    def offer_backup(self, damage: DamagedDatabase) -> None:
+        self._window.close_project()
+        backup = damage.backup
+        if backup:
+            when = datetime.fromtimestamp(backup.stat().st_mtime, UTC)
+            offer = (
+                f"There is a backup from {when:%Y-%m-%d %H:%M} UTC; later changes are not in it."
+            )
+        else:
+            offer = "It has no backup, so it would start afresh."
+        remedy = "Go back to the backup" if backup else "Start it afresh"
+        self._lobby.show_empty(
+            "A database is damaged",
+            f"{damage.path} cannot be read. {offer} The damaged file is kept beside it.",
+            (remedy, partial(self._recover, damage.path.parent)),
+            "warning",
+        )
+
+    def close(self) -> None:
+        self._background.close()
+
+    def _create(self, paths: list[Path], folder: Path, settings: dict[str, Any]) -> None:
+        from skylabeler.project.errands import set_up
+
+        def load(added: "Added") -> None:
+            self._load(folder, lambda: self._window.page and self._window.page.report(added))
+
+        self._run(f"Setting up {folder.name}", load, partial(set_up, **settings), folder, paths)
+
+    def _recover(self, folder: Path) -> None:
+        from skylabeler.project.recovering import recover
+
+        def load(steps: list[str]) -> None:
+            self._load(folder, partial(self._window.banner.say, " ".join(steps)) if steps else None)
+
+        self._run("Going back to the backup", load, recover, folder)
+
+    def _load_demo(self, folder: Path) -> None:
+        self._load(folder, lambda: self._window.page and self._window.page.start_demo())
+
+    def _load(self, folder: Path, then: Callable[[], object] | None = None) -> None:
+        from skylabeler.project.core import Project
+
+        show = partial(self._show, then)
+        self._run(f"Opening {folder.name}", show, Project.open, folder, lane=THREAD)
+
+    def _show(self, then: Callable[[], object] | None, project: "Project") -> None:
+        remember(project.folder)
+        self._window.show_project(project)
+        self._window.commands["annotator"].trigger()
+        if then:
+            then()
+
+    def _run(
+        self, title: str, on_done: Callable[[Any], object], *call: Any, lane: str = SET_UP
+    ) -> None:
+        """Only one thing opens at a time, and the process of the last one is given back."""
+        self._window.close_project()
+        self._background.close()
+        self._background = Background(self)
+        task = self._background.run(
+            *call, lane=lane, on_done=on_done, on_failed=self._lobby.show_failed
+        )
+        task.progressed.connect(self._lobby.show_progress)
+        task.failed.connect(partial(self._fail, task))
+        self._lobby.show_busy(title, partial(self._cancel, task))
+
+    def _cancel(self, task: Task) -> None:
+        task.cancel()
+        self._lobby.show_content()
+
+    def _fail(self, task: Task, reason: str) -> None:
+        if isinstance(task.error, DamagedDatabase):
+            self.offer_backup(task.error)
+        else:
+            self._lobby.show_failed(reason, ("Back", self._lobby.show_content))

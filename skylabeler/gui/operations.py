@@ -1,0 +1,119 @@
+"""Menu commands that start one of the project's operations in the background."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from skylabeler.gui.dialogs.files import ask_folder, ask_open, ask_save
+from skylabeler.gui.label.words import count
+from skylabeler.gui.state.background import THREAD, WORK, lane_for
+from skylabeler.gui.state.session import Session
+from skylabeler.labels.classes import CELLS
+from skylabeler.project import errands, exchange, indexing
+
+if TYPE_CHECKING:
+    from skylabeler.gui.project_page import ProjectPage
+
+_CSV = "Vote files (*.csv *.txt);;All files (*)"
+
+
+def add_frames(page: "ProjectPage", session: Session) -> None:
+    if folder := ask_folder(page, "Add a folder of frames"):
+        _index(page, session, [folder])
+
+
+def rescan(page: "ProjectPage", session: Session) -> None:
+    _index(page, session, None)
+
+
+def import_votes(page: "ProjectPage", session: Session) -> None:
+    if path := ask_open(page, "Import votes", _CSV):
+        import_file(session, path)
+
+
+def import_file(session: Session, path: Path) -> None:
+    def report(new: int) -> None:
+        session.say(f"{count(new, 'new vote')} imported from {path.name}.")
+
+    session.background.run(
+        exchange.import_votes, session.project, path, title="Importing votes", on_done=report
+    )
+
+
+def export_votes(page: "ProjectPage", session: Session, merged: bool = False) -> None:
+    what = "labels" if merged else "votes"
+    if path := ask_save(page, f"Export {what}", f"{session.project.name}-{what}.csv", _CSV):
+        session.background.run(
+            partial(errands.save_votes, merged=merged),
+            *(session.project, path),
+            lane=THREAD,
+            title=f"Exporting {what}",
+            on_done=lambda _: session.say(f"Saved {path}"),
+        )
+
+
+def export_labels(page: "ProjectPage", session: Session) -> None:
+    export_votes(page, session, merged=True)
+
+
+def calibrate(page: "ProjectPage", session: Session) -> None:
+    done = partial(report_calibration, page, session)
+    session.background.run(errands.recalibrate, session.project, title="Calibrating", on_done=done)
+
+
+def report_calibration(page: "ProjectPage", session: Session, remarks: list[str]) -> None:
+    page.report(indexing.Added(problems=remarks))
+    camera = session.project.camera_for(session.record) if session.record else None
+    if camera and camera.rms_deg is not None:
+        session.say(f"Calibrated on {camera.matched:,} stars, to {camera.rms_deg:.2f}° RMS.")
+
+
+def unseen(session: Session, remarks: list[str]) -> list[str]:
+    """The remarks, less those that already stand beside the frame in view."""
+    record = session.record
+    camera = session.project.camera_for(record) if record else None
+    shown = list(filter(None, [camera and camera.problem, record and record.note]))
+    return [remark for remark in remarks if not any(each in remark for each in shown)]
+
+
+def refit(page: "ProjectPage", session: Session) -> None:
+    session.training.start()
+
+
+def tune(page: "ProjectPage", session: Session, preset: str = "fast") -> None:
+    if session.task != CELLS:
+        session.warn("Tuning is for XGBoost, which predicts cells; sky-type models are fine-tuned.")
+        return
+    session.training.start(tune=preset)
+    page.jobs.show()
+
+
+def tune_as_published(page: "ProjectPage", session: Session) -> None:
+    tune(page, session, "paper")
+
+
+def predict_all(page: "ProjectPage", session: Session) -> None:
+    default = session.training.default
+    session.background.run(
+        errands.predict_all,
+        *(session.project, session.task),
+        lane=lane_for("batch", default.name if default else None),
+        title="Predicting every frame",
+        on_done=lambda _: session.browser.survey(),
+    )
+
+
+def _index(page: "ProjectPage", session: Session, paths: list[Path] | None) -> None:
+    def report(added: indexing.Added) -> None:
+        session.say(f"{count(len(added.new), 'new frame')}.")
+        if added.new or paths:
+            page.report(added)
+
+    session.background.run(
+        indexing.add_frames,
+        session.project,
+        paths,
+        lane=WORK,
+        title="Adding frames",
+        on_done=report,
+    )

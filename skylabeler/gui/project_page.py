@@ -1,0 +1,207 @@
+"""An open project on screen: the rail of workspaces, who is labelling, and the status line."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
+from PySide6.QtWidgets import QDialog, QStackedWidget, QToolBar, QWidget
+
+from skylabeler.gui import operations
+from skylabeler.gui.actions import Actions
+from skylabeler.gui.commands import MENUS
+from skylabeler.gui.icons import icon
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import (
+    Elided,
+    choice,
+    column,
+    literal,
+    panel,
+    row,
+    scrolling,
+    set_options,
+    text,
+    tip,
+    tool,
+)
+from skylabeler.gui.widgets.jobs import JobsDialog, JobStatus
+from skylabeler.gui.widgets.states import Banner
+from skylabeler.gui.workspaces import WORKSPACES, load
+from skylabeler.labels.votes import name_key
+from skylabeler.project.core import Project
+from skylabeler.project.indexing import Added
+from skylabeler.store.database import DamagedDatabase
+
+MESSAGE_MS = 6000
+
+
+class ProjectPage(QWidget):
+    damaged = Signal(DamagedDatabase)
+
+    def __init__(self, project: Project, actions: Actions, banner: Banner) -> None:
+        super().__init__()
+        self.session = session = Session(project, self)
+        self.workspaces: dict[str, QWidget] = {}
+        self.identity = Identity(session, actions)
+        self.jobs = JobsDialog(self, session.background)
+        self.message, self.readout = Elided(), Elided(role="muted")
+        self._actions, self._banner = actions, banner
+        self._stack, self._areas = QStackedWidget(), dict[str, QWidget]()
+        self._fade = QTimer(self, singleShot=True, interval=MESSAGE_MS)
+        self._fade.timeout.connect(self.message.clear)
+        self._lay_out()
+        self._bind()
+        session.said.connect(self._say)
+        session.warned.connect(self._warn)
+        session.broke.connect(self._offer_backup)
+        session.pointed.connect(self.readout.setText)
+        session.workspace_requested.connect(self.show_workspace)
+        session.name_needed.connect(actions["annotator"].trigger)
+        session.history.changed.connect(self._name_steps)
+        self._name_steps()
+
+    def show_workspace(self, name: str) -> QWidget:
+        if name not in self.workspaces:
+            implementation = next(each.implementation for each in WORKSPACES if each.name == name)
+            self.workspaces[name] = load(implementation)(self.session, self._actions)
+            self._areas[name] = scrolling(self.workspaces[name])
+            self._stack.addWidget(self._areas[name])
+        self._stack.setCurrentWidget(self._areas[name])
+        self._actions[name].setChecked(True)
+        self._actions.refresh()
+        self.workspaces[name].setFocus()
+        return self.workspaces[name]
+
+    def shut(self) -> None:
+        for dialog in self.findChildren(QDialog):
+            dialog.close()
+        for widget in (self, self.identity):
+            widget.hide()
+            widget.deleteLater()
+        for timer in self.findChildren(QTimer):
+            timer.stop()
+        self.session.close()
+
+    def report(self, added: Added) -> None:
+        """Say what went wrong as frames were added, if anything did."""
+        remarks, remedies = operations.unseen(self.session, added.problems), []
+        if remarks:
+            remedies.append(("Site and clock…", self._actions["settings"].trigger))
+        if skipped := len(added.skipped):
+            remarks.append(f"{skipped:,} {'file was' if skipped == 1 else 'files were'} skipped.")
+            remedies.append(("Skipped files", self._actions["skipped"].trigger))
+        if remarks:
+            self._banner.say(" ".join(remarks), *remedies)
+
+    def start_demo(self) -> None:
+        """Begin at the first frame that is left to label."""
+        project = self.session.project
+        self.session.go_to(
+            next((r for r in project.frames if not project.ballots(r.id)), project.frames[0])
+        )
+
+    def take_dropped(self, paths: list[Path]) -> bool:
+        """Vote files are imported. Anything else is for the window to open."""
+        tables = [path for path in paths if path.suffix.lower() == ".csv"]
+        for path in tables:
+            operations.import_file(self.session, path)
+        return bool(tables)
+
+    def _lay_out(self) -> None:
+        rail = QToolBar(orientation=Qt.Orientation.Vertical, iconSize=QSize(22, 22))
+        rail.setProperty("role", "rail")
+        rail.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        rail.addActions([self._actions[each.name] for each in WORKSPACES])
+        self.status = JobStatus(self.session.background, tool(self._actions["jobs"]))
+        line = row(self.readout, self.message, self.status, spacing=16)
+        line.setContentsMargins(10, 1, 4, 0)
+        line.setStretchFactor(self.message, 1)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        body = row(rail, self._stack, spacing=0)
+        layout = column(body, panel(line, "footer"), spacing=0)
+        layout.setStretchFactor(body, 1)
+        self.setLayout(layout)
+
+    def _bind(self) -> None:
+        commands = (command for menu in MENUS.values() for command in menu if command.run)
+        history = self.session.history
+        self._actions.bind(
+            self,
+            {
+                **{each.id: partial(self._run, each.run) for each in commands},
+                **{each.name: partial(self.show_workspace, each.name) for each in WORKSPACES},
+                "undo": history.undo,
+                "redo": history.redo,
+                "jobs": self.jobs.show,
+            },
+        )
+
+    def _run(self, function: str) -> None:
+        load(function)(self, self.session)
+
+    def _say(self, words: str) -> None:
+        self.message.setText(words)
+        self._fade.start()
+
+    def _warn(self, words: str) -> None:
+        self._banner.say(words, alarm=True)
+
+    def _offer_backup(self, error: Exception) -> None:
+        if isinstance(error, DamagedDatabase):
+            words = f"{error.path} is damaged, so nothing can be saved."
+            self._banner.say(
+                words, ("See the backup…", partial(self.damaged.emit, error)), alarm=True
+            )
+
+    def _name_steps(self) -> None:
+        history = self.session.history
+        for name, steps in (("undo", history.done), ("redo", history.undone)):
+            self._actions.set_available(name, bool(steps))
+            self._actions[name].setText(
+                name.capitalize() + (f": {literal(steps[-1].title)}" if steps else "")
+            )
+
+
+class Identity(QWidget):
+    """The project's name and the annotator's, which stay in sight at all times."""
+
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__()
+        self._session, self._actions = session, actions
+        self.people = choice({}, "Who is labelling")
+        self.people.setMinimumContentsLength(14)
+        self.people.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.people.activated.connect(self._switch)
+        self.people.installEventFilter(self)
+        name = Elided(session.project.name, "strong")
+        name.setToolTip(tip(str(session.project.folder)))
+        self.badge = text("SIMULATED", "badge")
+        self.badge.setToolTip("These frames, and the annotators called Simulated, are made up.")
+        self.setLayout(row(name, self.badge, self.people, spacing=12))
+        self.layout().setAlignment(self.badge, Qt.AlignmentFlag.AlignVCenter)
+        self.badge.setVisible(session.project.settings.simulated)
+        session.annotator_changed.connect(self._list)
+        session.votes_changed.connect(self._list)
+        self._list()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return (
+            event.type() == QEvent.Type.Wheel
+        )  # a stray turn must not change whose votes these are
+
+    def _list(self) -> None:
+        me = self._session.annotator
+        names = {name_key(name): name for name in (*self._session.project.annotators, me) if name}
+        options = {name: name for name in names.values()} | {
+            "": "Someone else…" if me else "Who is labelling?"
+        }
+        if not self.people.view().isVisible():
+            set_options(self.people, options, names.get(name_key(me), ""))
+            self.people.setItemIcon(self.people.currentIndex(), icon("person"))
+
+    def _switch(self) -> None:
+        if name := self.people.currentData():
+            self._session.set_annotator(name)
+        else:
+            self._list()
+            self._actions["annotator"].trigger()

@@ -1,0 +1,1 @@
+"""The sky on screen: stretch, cell overlay, the view and thumbnails."""

@@ -1,0 +1,69 @@
+"""What the sky itself puts on a frame: compass points, Sun, Moon and stars."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QTransform
+
+from skylabeler.camera.grid import LOWEST_ALT_DEG
+from skylabeler.camera.lens import Calibration
+from skylabeler.gui import theme
+from skylabeler.labels.classes import COVERED, MOON
+
+
+@dataclass(frozen=True, eq=False)
+class StarMarks:
+    """Catalogue stars at their predicted pixels."""
+
+    x: np.ndarray
+    y: np.ndarray
+    found: np.ndarray
+
+
+def paint_compass(painter: QPainter, calibration: Calibration, to_screen: QTransform) -> None:
+    x, y = calibration.to_pixel(LOWEST_ALT_DEG - 4.5, [0, 90, 180, 270])
+    for index, letter in enumerate("NESW"):
+        caption(painter, to_screen.map(QPointF(x[index], y[index])), letter, theme.current().ink)
+
+
+def paint_bodies(
+    painter: QPainter, to_screen: QTransform, bodies: dict[str, tuple[float, float]]
+) -> None:
+    colour = theme.current().on_sky(MOON)
+    for name, (x, y) in bodies.items():
+        centre = to_screen.map(QPointF(x, y))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for pen in (QPen(QColor(0, 0, 0, 150), 3), QPen(QColor(colour), 1.2)):
+            painter.setPen(pen)
+            painter.drawEllipse(centre, 13, 13)
+        caption(painter, centre + QPointF(0, 24), name, colour)
+
+
+def paint_stars(painter: QPainter, to_screen: QTransform, stars: StarMarks) -> None:
+    """A ring around each star that is there, a cross where one is missing."""
+    look = theme.current()
+    there, missing = QPen(QColor(theme.DARK.good), 1), QPen(QColor(look.on_sky(COVERED)), 1)
+    if look.red_only:
+        there = missing
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for x, y, found in zip(stars.x.tolist(), stars.y.tolist(), stars.found.tolist(), strict=True):
+        at = to_screen.map(QPointF(x, y))
+        painter.setPen(there if found else missing)
+        if found:
+            painter.drawEllipse(at, 4.5, 4.5)
+        else:
+            painter.drawLine(at - QPointF(3, 3), at + QPointF(3, 3))
+            painter.drawLine(at - QPointF(3, -3), at + QPointF(3, -3))
+
+
+def caption(painter: QPainter, centre: QPointF, words: str, colour: str) -> None:
+    """Text on a dark chip, which stays readable over the Moon."""
+    metrics = painter.fontMetrics()
+    box = QRectF(0, 0, metrics.horizontalAdvance(words) + 9, metrics.height() + 1)
+    box.moveCenter(centre)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(0, 0, 0, 140))
+    painter.drawRoundedRect(box, 4, 4)
+    painter.setPen(QColor(colour))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, words)

@@ -1,0 +1,169 @@
+"""The 37 cells over a frame, drawn so that the cloud in them stays visible.
+
+A vote is a solid badge in a solid outline. A suggestion is a hollow glyph in a ring that closes
+as confidence grows, and a doubtful one gets a dashed outline too.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF, QTransform
+
+from skylabeler.camera import grid
+from skylabeler.camera.lens import Calibration
+from skylabeler.gui import icons, theme
+from skylabeler.labels.classes import BLOCKED, CELL_CLASSES, UNKNOWN
+
+DOUBTFUL_BELOW = 0.75
+_INSET_DEG = 0.7
+_SMALLEST_BADGE_PX = 11
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What one cell shows: a class, `disputed`, `blocked` or `unknown`."""
+
+    label: str
+    confidence: float | None = None  # given for what a model says, None for what people say
+
+    @property
+    def doubtful(self) -> bool:
+        return self.confidence is not None and self.confidence < DOUBTFUL_BELOW
+
+
+Marks = Sequence[Mark | None]
+NO_MARKS: Marks = (None,) * grid.CELL_COUNT
+
+
+def predicted_marks(probabilities: np.ndarray, blocked: np.ndarray | None = None) -> list[Mark]:
+    """Marks for (37, 3) probabilities, in which a row of NaN is `unknown`."""
+    marks = [
+        Mark(UNKNOWN) if np.isnan(row[0]) else Mark(CELL_CLASSES[row.argmax()], float(row.max()))
+        for row in probabilities
+    ]
+    return [Mark(BLOCKED) if blocked is not None and blocked[c] else m for c, m in enumerate(marks)]
+
+
+def paint_cells(
+    painter: QPainter,
+    calibration: Calibration,
+    to_screen: QTransform,
+    marks: Marks,
+    highlighted: Collection[int] = (),
+) -> None:
+    """Draw with a painter in screen units; `to_screen` maps the frame's pixels to them."""
+    look, shapes = theme.current(), _shapes(calibration)
+    ring_px = grid.RING_DEG * calibration.px_per_deg * abs(to_screen.determinant()) ** 0.5
+    badge_px = round(min(0.4 * ring_px, 24))
+    small = badge_px < _SMALLEST_BADGE_PX
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setPen(hairline(theme.colour(look.ink, 0.16 if small else 0.26)))
+    for line in shapes.lines:
+        painter.drawPolyline(to_screen.map(line))
+    for mark, inset, centre in zip(
+        marks, shapes.insets, to_screen.map(shapes.centres), strict=True
+    ):
+        if mark:
+            _outline(painter, to_screen.map(inset), mark, look)
+            size = max(badge_px, 9)
+            badge = _badge(
+                mark.label, _tenths(mark), size, painter.device().devicePixelRatio(), look
+            )
+            painter.drawPixmap((centre - QPointF(size / 2, size / 2)).toPoint(), badge)
+    for cell in highlighted:
+        highlight(painter, calibration, to_screen, cell)
+
+
+def highlight(
+    painter: QPainter, calibration: Calibration, to_screen: QTransform, cell: int
+) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(QColor(theme.current().ink), 2))
+    painter.drawPolyline(to_screen.map(_shapes(calibration).borders[cell]))
+
+
+def paint_badge(painter: QPainter, mark: Mark, box: QRectF) -> None:
+    """A mark on its own, for legends and lists."""
+    ratio = painter.device().devicePixelRatio()
+    badge = _badge(mark.label, _tenths(mark), round(box.height()), ratio, theme.current())
+    painter.drawPixmap(box.topLeft().toPoint(), badge)
+
+
+def hairline(colour: QColor, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+    """One unit wide, which Qt draws many times faster than anything wider."""
+    return QPen(colour, 1, style)
+
+
+def _outline(painter: QPainter, inset: QPolygonF, mark: Mark, look: theme.Theme) -> None:
+    if mark.doubtful:
+        painter.setPen(hairline(QColor(look.ink), Qt.PenStyle.DashLine))
+    elif mark.confidence is None and mark.label not in (BLOCKED, UNKNOWN):
+        painter.setPen(hairline(QColor(look.on_sky(mark.label))))
+    else:
+        return
+    painter.drawPolyline(inset)
+
+
+def _tenths(mark: Mark) -> int | None:
+    return None if mark.confidence is None else round(10 * mark.confidence)
+
+
+@lru_cache(maxsize=512)
+def _badge(label: str, tenths: int | None, size: int, ratio: float, look: theme.Theme) -> QPixmap:
+    pixmap = QPixmap(round(size * ratio), round(size * ratio))
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    colour, box = look.on_sky(label), QRectF(1, 1, size - 2, size - 2)
+    margin = 0.17 * size
+    glyph = box.adjusted(margin, margin, -margin, -margin)
+    is_vote = tenths is None and label not in (BLOCKED, UNKNOWN)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setOpacity(0.5 if label == BLOCKED else 1)
+        painter.setBrush(QColor(colour) if is_vote else theme.colour(look.sky, 0.55))
+        painter.drawEllipse(box)
+        icons.draw(painter, label, glyph, look.sky if is_vote else colour, is_vote, 2.6)
+        if tenths is not None:
+            painter.setPen(QPen(QColor(colour), 1.4))
+            painter.drawArc(box, 90 * 16, -36 * 16 * tenths)
+    return pixmap
+
+
+@dataclass(frozen=True)
+class _Shapes:
+    lines: list[QPolygonF]  # the grid, each edge once
+    borders: list[QPolygonF]
+    insets: list[QPolygonF]
+    centres: QPolygonF
+
+
+@lru_cache(maxsize=8)
+def _shapes(calibration: Calibration) -> _Shapes:
+    def polygon(alt_deg: np.ndarray | float, az_deg: np.ndarray | float) -> QPolygonF:
+        x, y = calibration.to_pixel(alt_deg, az_deg)
+        return QPolygonF([QPointF(*point) for point in zip(x.tolist(), y.tolist(), strict=True)])
+
+    ring_alts = 90 - grid.RING_DEG * np.arange(1, grid.RINGS + 1)
+    cells = range(grid.CELL_COUNT)
+    return _Shapes(
+        [polygon(alt_deg, np.linspace(0, 360, 91)) for alt_deg in ring_alts]
+        + [polygon(ring_alts, grid.SECTOR_DEG * sector) for sector in range(grid.SECTORS)],
+        [polygon(*grid.outline(cell)) for cell in cells],
+        [polygon(*_inset(cell)) for cell in cells],
+        polygon(grid.CENTRE_ALT_DEG, grid.CENTRE_AZ_DEG),
+    )
+
+
+def _inset(cell: int) -> tuple[np.ndarray, np.ndarray]:
+    """A cell's border drawn in a little, so that neighbours of two classes both keep theirs."""
+    alt_deg, az_deg = grid.outline(cell, steps=8)
+    alt_deg = alt_deg + _INSET_DEG * np.sign(grid.CENTRE_ALT_DEG[cell] - alt_deg)
+    if cell:
+        gap_deg = _INSET_DEG / np.radians(90 - alt_deg)
+        az_deg = az_deg + (grid.CENTRE_AZ_DEG[cell] - az_deg) * gap_deg / (grid.SECTOR_DEG / 2)
+    return alt_deg, az_deg

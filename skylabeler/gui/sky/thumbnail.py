@@ -1,0 +1,42 @@
+"""Small pictures with their cells, for galleries and contact sheets."""
+
+from collections.abc import Collection
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPixmap, QTransform
+from PySide6.QtWidgets import QApplication
+
+from skylabeler.camera.lens import Calibration
+from skylabeler.gui import theme
+from skylabeler.gui.sky import overlay
+from skylabeler.gui.sky.picture import Picture
+from skylabeler.gui.sky.view import frame_area
+
+
+def thumbnail(
+    picture: Picture | None,
+    side: int,
+    calibration: Calibration | None = None,
+    marks: overlay.Marks = overlay.NO_MARKS,
+    highlighted: Collection[int] = (),
+) -> QPixmap:
+    """A square of the sky; an empty one while there is no picture."""
+    ratio = QApplication.primaryScreen().devicePixelRatio()
+    pixmap = QPixmap(round(side * ratio), round(side * ratio))
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(QColor(theme.current().sky))
+    if picture is None:
+        return pixmap
+    area = frame_area(picture, calibration)
+    scale = side / max(area.width(), area.height())
+    to_screen = QTransform().translate(side / 2, side / 2).scale(scale, scale)
+    to_screen.translate(-area.center().x(), -area.center().y())
+    target = to_screen.mapRect(QRectF(-0.5, -0.5, picture.width, picture.height))
+    image = picture.image().scaled(
+        (target.size() * ratio).toSize(), mode=Qt.TransformationMode.SmoothTransformation
+    )
+    with QPainter(pixmap) as painter:
+        painter.drawImage(target, image)
+        if calibration:
+            overlay.paint_cells(painter, calibration, to_screen, marks, highlighted)
+    return pixmap

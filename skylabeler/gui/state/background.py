@@ -1,0 +1,194 @@
+"""Work that runs outside the window's thread and reports back inside it."""
+
+import inspect
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from skylabeler.errors import Cancelled, SkyLabelerError
+from skylabeler.jobs.batch import allowed_cores
+from skylabeler.jobs.lane import Lane
+from skylabeler.models.registry import model_spec
+
+THREAD = "thread"  # no process: for reading files, and for work on what is in memory
+PREDICT = "prediction"
+TRAIN = "training"
+WORK = "background"
+SET_UP = "set-up"
+
+
+def lane_for(lane: str, model: str | None) -> str:
+    """Models on torch get a twin of each lane, as torch and xgboost must not share a process."""
+    return f"{lane} (CNN)" if model and model_spec(model).backbones else lane
+
+
+class Task(QObject):
+    """Its signals arrive in the window's thread. `ended` follows whichever way it went."""
+
+    progressed = Signal(str, int, int)
+    done = Signal(object)
+    failed = Signal(str)
+    ended = Signal()
+
+    def __init__(self, parent: QObject, title: str) -> None:
+        super().__init__(parent)
+        self.title = title
+        self.running = True
+        self.step: tuple[str, int, int] = ("", 0, 0)
+        self.curves: dict[str, list[float]] = defaultdict(list)
+        self.stop: Callable[[], None] = lambda: None
+        self.cancelled = False
+        self.error: BaseException | None = None
+
+    def cancel(self) -> None:
+        """After this neither `done` nor `failed` is sent."""
+        self.cancelled = True
+        self.stop()
+
+
+class Background(QObject):
+    started = Signal(Task)  # for tasks with a title, which the user sees and can cancel
+    settled = Signal(Task)  # just before any task's own last signals
+    failed = Signal(str)  # for tasks that have no `on_failed` of their own
+    _arrived = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.tasks: list[Task] = []
+        self._lanes: dict[str, Lane] = {}
+        self._threads = ThreadPoolExecutor(4, thread_name_prefix="window")
+        self._closed = False
+        self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def run(
+        self,
+        function: Callable[..., Any],
+        /,
+        *args: Any,
+        lane: str = WORK,
+        title: str = "",
+        on_done: Callable[[Any], object] | None = None,
+        on_failed: Callable[[str], object] | None = None,
+        **kwargs: Any,
+    ) -> Task:
+        """Any other name than THREAD is a process that runs its tasks in turn.
+
+        `function` is handed a `progress` callback if it takes one.
+        """
+        task = Task(self, title)
+        if self._closed:
+            return task
+        if on_done:
+            task.done.connect(on_done)
+        task.failed.connect(on_failed or self.failed)
+        future = self._submit(task, lane, function, args, kwargs)
+        future.add_done_callback(lambda _: self._arrived.emit(partial(self._finish, task, future)))
+        self.tasks.append(task)
+        if title:
+            self.started.emit(task)
+        return task
+
+    def close(self) -> None:
+        """Returns once every thread and process is gone."""
+        self._closed = True
+        for task in self.tasks:
+            task.cancel()
+        for lane in self._lanes.values():
+            lane.close()
+        self._threads.shutdown(cancel_futures=True)
+
+    def _submit(
+        self, task: Task, lane: str, function: Callable[..., Any], args: Any, kwargs: Any
+    ) -> Future[Any]:
+        def report(stage: str, done: int, total: int, /, **curves: float) -> None:
+            self._arrived.emit(partial(self._advance, task, (stage, done, total), curves))
+
+        if lane != THREAD:
+            job = self._lane(lane).submit(function, *args, on_progress=report, **kwargs)
+            task.stop = job.cancel
+            return job.future
+        stopped = threading.Event()
+
+        def progress(stage: str, done: int, total: int, /, **curves: float) -> None:
+            if stopped.is_set():
+                raise Cancelled
+            report(stage, done, total, **curves)
+
+        if "progress" in inspect.signature(function).parameters:
+            kwargs["progress"] = progress
+        task.stop = stopped.set
+        return self._threads.submit(function, *args, **kwargs)
+
+    def _lane(self, name: str) -> Lane:
+        if name not in self._lanes:
+            # The window keeps a core, except from long work, which gives way to it anyway.
+            spare = max(1, allowed_cores() - 1)
+            threads = spare if name in (PREDICT, TRAIN) else allowed_cores()
+            self._lanes[name] = Lane(name, threads, low_priority=name not in (PREDICT, SET_UP))
+        return self._lanes[name]
+
+    def _deliver(self, call: Callable[[], None]) -> None:
+        if not self._closed:
+            call()
+
+    def _advance(self, task: Task, step: tuple[str, int, int], curves: dict[str, float]) -> None:
+        task.step = step
+        for name, value in curves.items():
+            task.curves[name].append(value)
+        if not task.cancelled:
+            task.progressed.emit(*step)
+
+    def _finish(self, task: Task, future: Future[Any]) -> None:
+        self.tasks.remove(task)
+        task.running = False
+        self.settled.emit(task)
+        error = task.error = future.exception()
+        wanted = not task.cancelled and not isinstance(error, Cancelled)
+        if wanted and error is None:
+            task.done.emit(future.result())
+        elif wanted:
+            task.failed.emit(explain(error))
+        task.ended.emit()
+        task.deleteLater()
+        if wanted and error and not isinstance(error, SkyLabelerError | OSError):
+            raise error
+
+
+class Latest:
+    """For answers that go stale: one request runs, the newest waits, and the others are dropped."""
+
+    def __init__(self, background: Background) -> None:
+        self._background = background
+        self._running: Task | None = None
+        self._waiting: Callable[[], Task] | None = None
+
+    def run(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
+        """As `Background.run`."""
+        self.drop()
+        self._waiting = partial(self._background.run, function, *args, **kwargs)
+        if not self._running:
+            self._next()
+
+    def drop(self) -> None:
+        self._waiting = None
+        if self._running:
+            self._running.cancelled = True  # left to finish, so that its process stays warm
+
+    def _next(self) -> None:
+        start, self._waiting = self._waiting, None
+        self._running = start() if start else None
+        if self._running:
+            self._running.ended.connect(self._next)
+
+
+def explain(error: BaseException | None) -> str:
+    if isinstance(error, SkyLabelerError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'A file'} could not be used: {error.strerror.lower()}."
+    return f"An unexpected error stopped this ({type(error).__name__}); the log file has more."

@@ -1,0 +1,260 @@
+"""The list of frames being worked through: its order, its filters and what is selected in it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from skylabeler.gui.sky.overlay import DOUBTFUL_BELOW
+from skylabeler.gui.state.background import THREAD, WORK, Latest
+from skylabeler.labels.merge import DISPUTED
+from skylabeler.project.browsing import Overview, least_confidence, overview
+from skylabeler.project.queues import queue as rank
+from skylabeler.store.records import FrameRecord
+
+if TYPE_CHECKING:
+    from skylabeler.gui.state.session import Session
+
+ALL, GIVEN = "all", "given"
+STATUSES = {
+    "": "Any status",
+    "new": "No votes yet",
+    "open": "Not voted by me",
+    "mine": "Voted by me",
+    "disputed": "With a dispute",
+    "unusable": "Unusable",
+}
+MOON_FILTERS = {"": "Any Moon", "up": "Moon up", "down": "Moon down"}
+CONFIDENCES = {"": "Any confidence", "doubtful": "Doubtful", "confident": "Confident"}
+_READ_AHEAD = (1, 2, -1, 3, 4)
+_FEW_FRAMES = 1000  # too few to be worth a process
+_TALLIES_PER_SLICE = 20
+
+
+@dataclass(frozen=True)
+class Filters:
+    night: str = ""
+    status: str = ""
+    moon: str = ""
+    confidence: str = ""
+
+
+class Browser(QObject):
+    """The list holds still while votes are cast, so that no frame slips from under the hand."""
+
+    changed = Signal()
+    selection_changed = Signal()
+
+    def __init__(self, session: "Session") -> None:
+        super().__init__(session)
+        self.queue, self.given_title, self.filters = ALL, "", Filters()
+        self.frames: Sequence[FrameRecord] = ()
+        self.selected: list[FrameRecord] = []  # empty unless there are several
+        self.ranking = False
+        self._session = session
+        self._queued: Sequence[str] = ()
+        self._rows: dict[str, int] = {}
+        self._places: dict[str, int] = {}
+        self._direction = 1
+        self._overview = Overview({}, {})
+        self._surveyor, self._ranker = Latest(session.background), Latest(session.background)
+        self._untallied = session.project.voted_ids
+        self._idle = QTimer(self, interval=10)
+        self._idle.timeout.connect(self._tally_ahead)
+        self._idle.start()
+        self._reload()
+        session.frames_changed.connect(self._reload)
+        session.frame_changed.connect(self._leave_selection)
+        for signal in (session.annotator_changed, session.task_changed):
+            signal.connect(self._rank_again)
+
+    # Moving
+
+    @property
+    def row(self) -> int | None:
+        return self.row_of(self._session.record)
+
+    def row_of(self, record: FrameRecord | None) -> int | None:
+        return self._rows.get(record.id) if record else None
+
+    def step(self, by: int) -> bool:
+        """False at the end of the list."""
+        self._direction = 1 if by > 0 else -1
+        row = 0 if self.row is None else self.row + by
+        if inside := 0 <= row < len(self.frames):
+            self._session.go_to(self.frames[row])
+        return inside
+
+    def jump(self, row: int) -> None:
+        if self.frames:
+            self._session.go_to(self.frames[row])
+
+    def step_night(self, by: int) -> None:
+        if self.filters.night:
+            nights = list(self._session.project.nights)
+            self.filter(
+                night=nights[min(max(nights.index(self.filters.night) + by, 0), len(nights) - 1)]
+            )
+        elif self.row is not None:
+            here, frames = self.frames[self.row].night, self.frames[self.row :: by]
+            night = next((each.night for each in frames if each.night != here), here)
+            self._session.go_to(next(each for each in self.frames if each.night == night))
+
+    def neighbours(self) -> list[FrameRecord]:
+        """The frames likely to be wanted next, the likeliest first."""
+        rows = ((self.row or 0) + self._direction * by for by in _READ_AHEAD)
+        return [self.frames[row] for row in rows if 0 <= row < len(self.frames)]
+
+    def earlier(self, record: FrameRecord) -> FrameRecord | None:
+        """The frame taken just before, whatever the list's order."""
+        place = self._places.get(record.id)
+        return self._session.project.frames[place - 1] if place else None
+
+    def around(self, count: int) -> list[FrameRecord]:
+        """Up to `count` frames of the current night, from the current one on and then back."""
+        record = self._session.record
+        if not record:
+            return []
+        frames, place = self._session.project.frames, self._places.get(record.id, 0)
+        near = frames[place : place + count] + frames[max(place - count, 0) : place][::-1]
+        return [each for each in near if each.night == record.night][:count]
+
+    # Choosing
+
+    def select(self, records: Sequence[FrameRecord]) -> None:
+        if len(records) == 1:
+            self._session.go_to(records[0])
+        if (several := list(records) if len(records) > 1 else []) != self.selected:
+            self.selected = several
+            self.selection_changed.emit()
+
+    def filter(self, **changes: str) -> None:
+        self.filters = replace(self.filters, **changes)
+        self._list(move=True)
+
+    def show_night(self, night: str) -> None:
+        self.queue, self.filters = ALL, Filters(night=night)
+        self._list(move=True)
+
+    def show_given(self, title: str, frame_ids: Sequence[str]) -> None:
+        self.given_title, self.filters = title, Filters()
+        self._take_queue(GIVEN, frame_ids)
+
+    def show_queue(self, queue: str) -> None:
+        self._ranker.drop()
+        if queue == ALL:
+            self._take_queue(ALL, ())
+        elif queue != GIVEN:
+            session, self.queue, self.ranking = self._session, queue, True
+            self._ranker.run(
+                rank,
+                *(session.project, queue, session.annotator, session.task),
+                lane="ranking",
+                title="Ranking the frames",
+                on_done=partial(self._take_queue, queue),
+                on_failed=self._fail_to_rank,
+            )
+            self.changed.emit()
+
+    def include_current(self) -> None:
+        """Lift whatever keeps the current frame off the list."""
+        if self.row is None:
+            self.queue, self.filters = ALL, Filters()
+            self._list(move=False)
+
+    def survey(self) -> None:
+        """Gather what the Moon and confidence filters need."""
+        session = self._session
+        lane = THREAD if len(session.project.frames) < _FEW_FRAMES else WORK
+        self._surveyor.run(overview, session.project, session.task, lane=lane, on_done=self._keep)
+
+    def _keep(self, found: Overview) -> None:
+        first, self._overview = not self._overview.moon_up, found
+        if first and (self.filters.moon or self.filters.confidence):
+            self._list(move=True)
+
+    def _take_queue(self, queue: str, frame_ids: Sequence[str]) -> None:
+        self.queue, self._queued, self.ranking = queue, list(dict.fromkeys(frame_ids)), False
+        self._list(move=True)
+        if queue != ALL:
+            self.jump(0)
+
+    def _fail_to_rank(self, reason: str) -> None:
+        self._session.warn(reason)
+        self._take_queue(ALL, ())
+
+    def _rank_again(self) -> None:
+        self.survey()
+        if self.queue not in (ALL, GIVEN):
+            self.show_queue(self.queue)
+        elif self.filters.status:
+            self._list(move=True)
+
+    def _leave_selection(self) -> None:
+        if self.selected and self._session.record not in self.selected:
+            self.select([])
+
+    def _reload(self) -> None:
+        frames = self._session.project.frames
+        self._places = {record.id: place for place, record in enumerate(frames)}
+        self._list(move=False)
+        self.survey()
+
+    def _list(self, move: bool) -> None:
+        project = self._session.project
+        queued = (project.frame(each) for each in self._queued if each in project)
+        frames = project.frames if self.queue == ALL else list(queued)
+        for passes in self._tests():
+            frames = list(filter(passes, frames))
+        self.frames, self.selected = frames, []
+        whole = frames is project.frames
+        self._rows = self._places if whole else {each.id: row for row, each in enumerate(frames)}
+        self.changed.emit()
+        self.selection_changed.emit()
+        if move and self.row is None:
+            self.jump(0)
+
+    def _tests(self) -> list[Callable[[FrameRecord], bool]]:
+        night, status, moon, confidence = vars(self.filters).values()
+        tests: list[Callable[[FrameRecord], bool]] = []
+        if night:
+            tests.append(lambda record: record.night == night)
+        if moon:
+            tests.append(lambda record: self._overview.moon_up.get(record.id) == (moon == "up"))
+        if status:
+            having, wanted = self._having(status), status not in ("new", "open")
+            tests.append(lambda record: (record.id in having) == wanted)
+        if confidence:
+            sure = self._with_confidence(confidence == "confident")
+            tests.append(lambda record: record.id in sure)
+        return tests
+
+    def _having(self, status: str) -> set[str]:
+        session = self._session
+        tallies = session.project.tallies.items()
+        if status == "new":
+            return {each for each, tally in tallies if tally.labels or tally.flag}
+        if status == "unusable":
+            return {each for each, tally in tallies if tally.flag}
+        if status == "disputed":
+            return {e for e, t in tallies if any(c.status == DISPUTED for c in t.labels.values())}
+        return {each for each, _ in tallies if session.my_votes(each)}
+
+    def _with_confidence(self, high: bool) -> set[str]:
+        suggestions = self._session.predictions.suggestions.items()
+        least = self._overview.least_confidence | {
+            frame_id: least_confidence(each.prediction)
+            for frame_id, each in suggestions
+            if each.prediction
+        }
+        return {each for each, value in least.items() if (value >= DOUBTFUL_BELOW) == high}
+
+    def _tally_ahead(self) -> None:
+        """Merge the votes in idle moments, so that the first filter on them is quick too."""
+        for frame_id in self._untallied[-_TALLIES_PER_SLICE:]:
+            _ = self._session.project.tally(frame_id).labels
+        del self._untallied[-_TALLIES_PER_SLICE:]
+        if not self._untallied:
+            self._idle.stop()

@@ -1,0 +1,112 @@
+"""Frames read and stretched ahead of need, the most wanted first."""
+
+from collections import OrderedDict, deque
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from skylabeler.camera.lens import Calibration
+from skylabeler.frames.frame import FrameError
+from skylabeler.gui.sky.picture import Picture
+from skylabeler.gui.state.background import THREAD
+from skylabeler.labels.classes import CELLS
+from skylabeler.project.core import Project
+from skylabeler.store.records import FrameRecord
+
+if TYPE_CHECKING:
+    from skylabeler.gui.state.session import Session
+
+
+class Pictures(QObject):
+    ready = Signal(str)  # a frame's id: its picture is there now, or the reason why not
+    dropped = Signal()  # every picture has to be asked for again
+
+    def __init__(self, session: "Session", side: int, capacity: int) -> None:
+        super().__init__(session)
+        self.side = side
+        # Daylight pictures are judged by their colours, which a stretch would change.
+        self.stretch = "asinh" if session.task == CELLS else "recorded"
+        self._session = session
+        self._capacity = capacity
+        self._kept: OrderedDict[str, Picture | str] = OrderedDict()
+        self._wanted: deque[FrameRecord] = deque(maxlen=capacity // 2 or 1)
+        self._reading = False
+        self._generation = 0
+        session.cameras_changed.connect(self.drop)
+        session.settings_changed.connect(self.drop)
+        session.frames_changed.connect(self._retry)
+
+    def get(self, record: FrameRecord) -> Picture | None:
+        """The picture if it is at hand. If not, it is read next."""
+        if record.id not in self._kept:
+            if record in self._wanted:
+                self._wanted.remove(record)
+            self._wanted.appendleft(record)
+            self._read_next()
+        return self.peek(record)
+
+    def peek(self, record: FrameRecord) -> Picture | None:
+        if record.id in self._kept:
+            self._kept.move_to_end(record.id)
+        kept = self._kept.get(record.id)
+        return kept if isinstance(kept, Picture) else None
+
+    def problem(self, record: FrameRecord) -> str | None:
+        kept = self._kept.get(record.id)
+        return kept if isinstance(kept, str) else None
+
+    def read_ahead(self, records: Iterable[FrameRecord]) -> None:
+        """Replaces all that was wanted, so that hurrying through frames leaves no backlog."""
+        self._wanted.clear()
+        self._wanted.extend(
+            [each for each in records if not self.peek(each)][: self._wanted.maxlen]
+        )
+        self._read_next()
+
+    def set_stretch(self, name: str) -> None:
+        if name != self.stretch:
+            self.stretch = name
+            self.drop()
+
+    def drop(self) -> None:
+        self._generation += 1
+        self._kept.clear()
+        self.dropped.emit()
+
+    def _retry(self) -> None:
+        for frame_id in [each for each, kept in self._kept.items() if isinstance(kept, str)]:
+            del self._kept[frame_id]
+            self.ready.emit(frame_id)
+
+    def _read_next(self) -> None:
+        while self._wanted and not self._reading:
+            record = self._wanted.popleft()
+            if record.id not in self._kept:
+                self._reading = True
+                session, keep = self._session, partial(self._keep, record, self._generation)
+                look = (session.calibration_for(record), self.stretch, self.side)
+                session.background.run(
+                    _read, session.project, record, *look, lane=THREAD, on_done=keep, on_failed=keep
+                )
+
+    def _keep(self, record: FrameRecord, generation: int, result: Picture | str) -> None:
+        self._reading = False
+        if generation == self._generation:
+            self._kept[record.id] = result
+            while len(self._kept) > self._capacity:
+                self._kept.popitem(last=False)
+            self.ready.emit(record.id)
+        self._read_next()
+
+
+def _read(
+    project: Project, record: FrameRecord, calibration: Calibration | None, stretch: str, side: int
+) -> Picture:
+    from skylabeler.frames.reading import read_preview
+
+    if not (path := project.path_of(record)):
+        raise FrameError(f"{record.path} is gone or has changed; add the folder that it is in now.")
+    values, scale = read_preview(path, side, project.read_options)
+    return Picture.of(values, calibration, stretch, (record.width, record.height), scale)

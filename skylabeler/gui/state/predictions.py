@@ -1,0 +1,139 @@
+"""Suggestions for the frames in and near view, and the answer of the model being viewed."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from skylabeler.gui.state.background import PREDICT, Latest, lane_for
+from skylabeler.labels.classes import CELLS
+from skylabeler.project.browsing import Suggestion, suggest_some
+from skylabeler.project.predicting import predict_frame
+from skylabeler.project.voting import is_blind
+from skylabeler.store.predictions import Prediction
+from skylabeler.store.records import FrameRecord
+
+if TYPE_CHECKING:
+    from skylabeler.gui.state.session import Session
+
+SUGGESTIONS_KEPT = 5000
+_BATCH, _BATCH_S = 24, 0.1  # the frame in view never waits longer than this behind others
+_NEARBY = 400
+
+
+class Predictions(QObject):
+    changed = Signal(object)  # the ids of the frames
+    viewing_changed = Signal()
+
+    def __init__(self, session: "Session") -> None:
+        super().__init__(session)
+        self.model: str | None = None  # None is the default
+        self.version: int | None = None
+        self.suggestions: dict[str, Suggestion] = {}
+        self._session = session
+        self._outdated: set[str] = set()  # still shown, until the new model has answered
+        self._also: list[FrameRecord] = []
+        self._generation = 0
+        self._asking = False
+        self._viewed: tuple[str, Prediction | str | None] | None = None
+        self._latest = Latest(session.background)
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self._ask)
+        self._soon.start()
+        session.frame_changed.connect(self._soon.start)
+        session.frames_changed.connect(self._outdate)
+        session.models_changed.connect(self._outdate)
+        for signal in (session.cameras_changed, session.settings_changed, session.task_changed):
+            signal.connect(self._forget)
+        session.task_changed.connect(self.view)
+
+    def suggested(self, frame_id: str) -> Prediction | None:
+        """Never from a model that has seen the frame's votes, and never on a blind frame."""
+        suggestion = self.suggestions.get(frame_id)
+        return suggestion.prediction if suggestion else None
+
+    def is_coming(self, record: FrameRecord) -> bool:
+        return record.id not in self.suggestions and self._can_have(record)
+
+    def want(self, records: list[FrameRecord]) -> None:
+        """Frames that are on show besides the current one."""
+        self._also = records
+        self._soon.start()
+
+    def view(self, model: str | None = None, version: int | None = None) -> None:
+        self.model, self.version, self._viewed = model, version, None
+        self.viewing_changed.emit()
+
+    def viewed(self, record: FrameRecord) -> Prediction | str | None:
+        """The viewed model's answer, the reason why there is none, or None while it is coming."""
+        if not self._viewed or self._viewed[0] != record.id:
+            self._viewed = (record.id, None)
+            session, keep = self._session, partial(self._keep_viewed, record.id)
+            request = (session.project, record, self.model, session.task, self.version)
+            lane = self._lane(self.model)
+            self._latest.run(predict_frame, *request, lane=lane, on_done=keep, on_failed=keep)
+        return self._viewed[1]
+
+    def _keep_viewed(self, frame_id: str, answer: Prediction | str) -> None:
+        self._viewed = (frame_id, answer)
+        self.changed.emit({frame_id})
+
+    def _forget(self) -> None:
+        forgotten, self.suggestions = set(self.suggestions), {}
+        self._outdate()
+        self.changed.emit(forgotten)
+
+    def _outdate(self) -> None:
+        self._generation += 1
+        self._outdated, self._viewed = set(self.suggestions), None
+        self._latest.drop()
+        self._soon.start()
+
+    def _lane(self, model: str | None = None) -> str:
+        default = self._session.project.models.default(self._session.task)
+        return lane_for(PREDICT, model or (default.name if default else None))
+
+    def _can_have(self, record: FrameRecord) -> bool:
+        session = self._session
+        placed = session.task != CELLS or session.calibration_for(record)
+        return bool(placed) and not is_blind(session.project, record.id)
+
+    def _ask(self) -> None:
+        session = self._session
+        if self._asking or not session.record or not (wanted := self._wanted(session.record)):
+            return
+        self._asking = True
+        session.background.run(
+            suggest_some,
+            *(
+                session.project,
+                wanted,
+                session.task,
+                0 if wanted[0] == session.record else _BATCH_S,
+            ),
+            lane=self._lane(),
+            on_done=partial(self._keep, self._generation),
+            on_failed=partial(self._give_up, self._generation, wanted),
+        )
+
+    def _wanted(self, record: FrameRecord) -> list[FrameRecord]:
+        near = [record, *self._session.browser.neighbours()]
+        stale = [r for r in near if r.id in self._outdated or self.is_coming(r)]
+        if stale := list(filter(self._can_have, stale)):
+            return stale
+        slow = self._lane() != PREDICT  # a CNN would keep a core busy for the whole night
+        others = self._also if slow else [*self._also, *self._session.browser.around(_NEARBY)]
+        return list(filter(self.is_coming, others))[:_BATCH]
+
+    def _give_up(self, generation: int, records: list[FrameRecord], reason: str) -> None:
+        self._keep(generation, {record.id: Suggestion(None, reason) for record in records})
+
+    def _keep(self, generation: int, suggestions: dict[str, Suggestion]) -> None:
+        self._asking = False
+        if generation == self._generation:
+            self._outdated -= suggestions.keys()
+            self.suggestions |= suggestions
+            for frame_id in list(self.suggestions)[:-SUGGESTIONS_KEPT]:
+                del self.suggestions[frame_id]
+            self.changed.emit(set(suggestions))
+        self._soon.start()

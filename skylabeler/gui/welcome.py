@@ -1,0 +1,111 @@
+"""The first page: open a folder, a recent project or the demo."""
+
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QRadialGradient, QShowEvent, QTransform
+from PySide6.QtWidgets import QWidget
+
+from skylabeler.camera.grid import CELL_COUNT
+from skylabeler.camera.lens import Calibration
+from skylabeler.gui import theme
+from skylabeler.gui.actions import Actions
+from skylabeler.gui.sky.overlay import Mark, paint_cells
+from skylabeler.gui.widgets.basics import STRETCH, button, card, column, panel, row, text
+from skylabeler.gui.widgets.table import Table
+from skylabeler.labels.classes import CLEAR, COVERED, MOON
+from skylabeler.project.recent import recent_projects
+
+_RECENT_SHOWN = 5
+
+
+class Welcome(QWidget):
+    chosen = Signal(list)
+
+    def __init__(self, actions: Actions) -> None:
+        super().__init__()
+        self._folders: list[Path] = []
+        self.recent = Table("Project", "Place")
+        self.recent.horizontalHeader().hide()
+        self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.recent.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.recent.row_chosen.connect(self._open_recent)
+        self._recent_card = card("Recent projects", self.recent)
+        self.open = button("Open a folder…", actions["open"].trigger, "folder", primary=True)
+        self.demo = button("Try the demo", actions["demo"].trigger, "play")
+        pitch = (
+            "Open a folder of all-sky frames. The camera calibrates itself on the stars, "
+            "and each of the 37 cells comes with a suggestion for you to correct."
+        )
+        words = column(
+            STRETCH,
+            text("SkyLabeler", "hero"),
+            text(pitch, wrap=True),
+            row(self.open, self.demo, STRETCH),
+            text(
+                "Or drop a folder here: FITS, JPEG, PNG or TIFF. Your files are never changed.",
+                "muted",
+                True,
+            ),
+            self._recent_card,
+            STRETCH,
+            spacing=14,
+        )
+        left = panel(words)
+        left.setFixedWidth(440)
+        layout = row(STRETCH, left, _Emblem(), STRETCH, spacing=40, margin=16)
+        layout.setStretch(2, 8)
+        self.setLayout(layout)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._folders = recent_projects()[:_RECENT_SHOWN]
+        self.recent.set_rows([(folder.name, folder.parent) for folder in self._folders])
+        self.recent.fit_height()
+        self._recent_card.setVisible(bool(self._folders))
+        self.open.setFocus()
+
+    def _open_recent(self, index: int) -> None:
+        self.chosen.emit([self._folders[index]])
+
+
+class _Emblem(QWidget):
+    """The grid over a made-up sky."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setMaximumWidth(520)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look, radius = theme.current(), min(self.width(), self.height()) / 2 - 2
+        centre, random = QPointF(self.rect().center()), np.random.default_rng(37)
+        glow = QRadialGradient(centre, radius)
+        glow.setStops(
+            [
+                (0.55, theme.colour(look.sky)),
+                (1, theme.colour(look.line if look.red_only else theme.DARK.selection)),
+            ]
+        )
+        marks = [
+            Mark(COVERED if cell in (15, 16, 23, 24, 25, 32, 33, 34) else CLEAR, 1.0)
+            for cell in range(CELL_COUNT)
+        ]
+        marks[19], marks[14], marks[24], marks[33] = (
+            Mark(MOON),
+            Mark(COVERED, 0.6),
+            Mark(COVERED),
+            Mark(COVERED),
+        )
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(glow)
+            painter.drawEllipse(centre, radius, radius)
+            for distance, turn, size in random.random((260, 3)):
+                place = 0.98 * radius * distance**0.5 * np.exp(2j * np.pi * turn)
+                painter.setBrush(theme.colour(look.ink, 0.2 + 0.7 * size**3))
+                painter.drawEllipse(
+                    centre + QPointF(place.real, place.imag), 0.6 + size**6, 0.6 + size**6
+                )
+            lens = Calibration(0, 0, centre.x(), centre.y(), max(radius, 1) / 74)
+            paint_cells(painter, lens, QTransform(), marks)

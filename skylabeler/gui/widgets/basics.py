@@ -1,0 +1,158 @@
+"""Text, buttons and layouts in one line each. Text is never read as markup."""
+
+import html
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from skylabeler.gui.icons import icon
+
+STRETCH = None  # in a row or a column: the spare room goes here
+Part = QWidget | QLayout | None
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def text(words: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """Roles: hero, title, figure, heading, strong, muted, good, warning, danger, badge."""
+    label = QLabel(words.upper() if role == "heading" else words)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setProperty("role", role)
+    label.setWordWrap(wrap)
+    return label
+
+
+class Elided(QLabel):
+    """One line of text that gives way, with an ellipsis, when there is too little room."""
+
+    def __init__(self, words: str = "", role: str = "") -> None:
+        super().__init__(words)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        words = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width()
+        )
+        with QPainter(self) as painter:
+            painter.drawText(self.contentsRect(), self.alignment(), words)
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().polish(widget)
+
+
+def tip(words: str) -> str:
+    """A tooltip that shows these words as they are: Qt would otherwise guess at markup."""
+    return f"<p style='white-space:pre-wrap'>{html.escape(words)}</p>" if words else ""
+
+
+def literal(words: str) -> str:
+    """For menus, tabs and buttons, which take an ampersand for a mnemonic."""
+    return words.replace("&", "&&")
+
+
+def button(
+    words: str, on_click: Callable[[], object], icon_name: str = "", primary: bool = False
+) -> QPushButton:
+    result = QPushButton(literal(words))
+    result.setAutoDefault(False)
+    result.clicked.connect(lambda: on_click())
+    if icon_name:
+        result.setIcon(icon(icon_name))
+    if primary:
+        result.setProperty("role", "primary")
+    return result
+
+
+def tool(action: QAction, with_text: bool = False) -> QToolButton:
+    result = QToolButton()
+    result.setDefaultAction(action)
+    result.setIconSize(QSize(18, 18))
+    if with_text:
+        result.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return result
+
+
+def choice(options: Mapping[Any, str], name: str = "") -> QComboBox:
+    """A drop-down list of value: title. The value is its `currentData()`."""
+    box = QComboBox()
+    box.setAccessibleName(name)
+    box.setToolTip(name)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(min(max(map(len, options.values()), default=8), 16))
+    set_options(box, options)
+    return box
+
+
+def set_options(box: QComboBox, options: Mapping[Any, str], value: Any = None) -> None:
+    """Refill a drop-down list, without a signal."""
+    box.blockSignals(True)
+    box.clear()
+    for each, title in options.items():
+        box.addItem(title, each)
+    box.setCurrentIndex(list(options).index(value) if value in options else 0)
+    box.blockSignals(False)
+
+
+def row(*parts: Part, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
+    return _fill(QHBoxLayout(), parts, spacing, margin)
+
+
+def column(*parts: Part, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), parts, spacing, margin)
+
+
+def panel(layout: QLayout, role: str = "") -> QFrame:
+    """A widget around a layout. Roles: panel, card, header; none is transparent."""
+    frame = QFrame()
+    frame.setProperty("role", role)
+    frame.setLayout(layout)
+    return frame
+
+
+def card(title: str, *parts: Part) -> QFrame:
+    return panel(column(text(title, "heading"), *parts, margin=12), "card")
+
+
+def scrolling(contents: QWidget) -> QScrollArea:
+    """Keeps every control within reach on a small screen."""
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(contents)
+    area.viewport().setAutoFillBackground(False)
+    contents.setAutoFillBackground(False)
+    return area
+
+
+def _fill(layout: Box, parts: tuple[Part, ...], spacing: int, margin: int) -> Box:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        if part is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout

@@ -1,0 +1,141 @@
+"""What is running in the background, how far it is, and a way to stop it."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QProgressBar, QToolButton, QWidget
+
+from skylabeler.gui import theme
+from skylabeler.gui.icons import icon
+from skylabeler.gui.state.background import Background, Task
+from skylabeler.gui.widgets.basics import (
+    STRETCH,
+    Elided,
+    button,
+    column,
+    panel,
+    row,
+    scrolling,
+    text,
+)
+from skylabeler.gui.widgets.lazy import WhenShown
+from skylabeler.gui.widgets.plot import Plot
+
+_CURVE_NAMES = {"best": "best on held-out nights", "mean": "the swarm's mean"}
+
+
+class JobProgress(QWidget):
+    """One task. Its curves, if it reports any, stay on show after it has ended."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self._task = task
+        self._outcome = "Cancelled"
+        self.step, self._bar = Elided(role="muted"), QProgressBar(textVisible=False)
+        self.cancel = button("Cancel", task.cancel)
+        self.plot = Plot("step", legend=True)
+        self.plot.setMinimumHeight(200)
+        self.plot.hide()
+        heading = row(Elided(task.title, "strong"), STRETCH, self.cancel)
+        self.setLayout(column(heading, self.step, self._bar, self.plot))
+        self._redraw = WhenShown(self, self._refresh, task.progressed, task.ended, delay_ms=150)
+        task.done.connect(self._succeed)
+        task.failed.connect(self._fail)
+
+    def _succeed(self) -> None:
+        self._outcome = "Done"
+
+    def _fail(self, reason: str) -> None:
+        self._outcome = reason
+
+    def _refresh(self) -> None:
+        task = self._task
+        self.step.setText(_step_words(task) if task.running else self._outcome)
+        _advance(self._bar, task)
+        self._bar.setVisible(task.running)
+        self.cancel.setVisible(task.running)
+        if task.curves:
+            self.plot.show()
+            self.plot.draw(self._draw_curves)
+
+    def _draw_curves(self) -> None:
+        for index, (name, values) in enumerate(self._task.curves.items()):
+            steps, colour = list(range(1, len(values) + 1)), theme.current().nth(2 * index)
+            self.plot.line(steps, values, colour, _CURVE_NAMES.get(name, name), len(values) < 40)
+
+
+class JobsDialog(QDialog):
+    """Every running task, and the last one that drew curves."""
+
+    def __init__(self, parent: QWidget, background: Background) -> None:
+        super().__init__(parent, windowTitle="Background jobs")
+        self._cards: dict[Task, QWidget] = {}
+        self._idle = text("Nothing is running.", "muted")
+        self._list = column(self._idle, STRETCH, margin=12)
+        self.setLayout(column(scrolling(panel(self._list))))
+        self.resize(480, 380)
+        background.started.connect(self._add)
+        background.settled.connect(self._tidy)
+
+    def _add(self, task: Task) -> None:
+        self._cards[task] = panel(column(JobProgress(task), margin=12), "card")
+        self._list.insertWidget(0, self._cards[task])
+        self._idle.hide()
+
+    def _tidy(self, ended: Task) -> None:
+        if ended not in self._cards:
+            return
+        with_curves = [task for task in self._cards if task.curves][-1:]
+        for task in [each for each in self._cards if not each.running and each not in with_curves]:
+            self._cards.pop(task).deleteLater()
+        self._idle.setVisible(not self._cards)
+
+
+class JobStatus(QWidget):
+    """The oldest running task, in the status bar."""
+
+    def __init__(self, background: Background, show_all: QToolButton) -> None:
+        super().__init__()
+        self._background = background
+        self.words, self._bar = Elided(role="muted"), QProgressBar(textVisible=False)
+        self.words.setMaximumWidth(380)
+        self.words.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._bar.setFixedWidth(90)
+        self.cancel = QToolButton()
+        self.cancel.setIcon(icon("close"))
+        self.cancel.setToolTip("Cancel this job")
+        self.cancel.clicked.connect(self._cancel)
+        self.setLayout(row(self.words, self._bar, self.cancel, show_all, spacing=6))
+        self._redraw = WhenShown(self, self._refresh, background.settled, delay_ms=100)
+        background.started.connect(self._follow)
+
+    def _follow(self, task: Task) -> None:
+        task.progressed.connect(self._redraw.request)
+        self._redraw.request()
+
+    def _running(self) -> list[Task]:
+        return [task for task in self._background.tasks if task.title]
+
+    def _cancel(self) -> None:
+        for task in self._running()[:1]:
+            task.cancel()
+
+    def _refresh(self) -> None:
+        tasks = self._running()
+        for widget in (self.words, self._bar, self.cancel):
+            widget.setVisible(bool(tasks))
+        if tasks:
+            others = f" (+{len(tasks) - 1})" if len(tasks) > 1 else ""
+            self.words.setText(f"{tasks[0].title} · {_step_words(tasks[0])}{others}")
+            _advance(self._bar, tasks[0])
+
+
+def _step_words(task: Task) -> str:
+    stage, done, total = task.step
+    if task.cancelled:
+        return "Stopping"
+    return f"{stage} {done:,} of {total:,}" if total > 1 else stage or "Starting"
+
+
+def _advance(bar: QProgressBar, task: Task) -> None:
+    _, done, total = task.step
+    bar.setRange(0, max(total, 1))
+    bar.setValue(done)

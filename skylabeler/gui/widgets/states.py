@@ -1,0 +1,103 @@
+"""Empty, busy and failed states, each saying what to do next."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QProgressBar, QStackedWidget, QToolButton, QWidget
+
+from skylabeler.gui.icons import icon
+from skylabeler.gui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    literal,
+    panel,
+    row,
+    set_role,
+    text,
+)
+from skylabeler.gui.widgets.wording import in_window_words
+
+Remedy = tuple[str, Callable[[], object]]  # a button's words, and what it does
+
+
+class States(QStackedWidget):
+    """Shows its content, or in its place the reason why there is none."""
+
+    def __init__(self, content: QWidget) -> None:
+        super().__init__()
+        self.content = content
+        self.title, self.detail = text(role="title", wrap=True), text(role="muted", wrap=True)
+        self._symbol = QToolButton()
+        self._symbol.setIconSize(2.5 * self._symbol.iconSize())
+        self._symbol.setEnabled(False)
+        self._bar = QProgressBar(textVisible=False)
+        self._remedy: Remedy | None = None
+        self.button = button("", lambda: self._remedy and self._remedy[1](), primary=True)
+        for label in (self.title, self.detail):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        words = panel(column(self.title, self.detail, self._bar))
+        words.setMaximumWidth(460)
+        middle = row(STRETCH, words, STRETCH)
+        middle.setStretchFactor(words, 20)
+        symbol, action = row(STRETCH, self._symbol, STRETCH), row(STRETCH, self.button, STRETCH)
+        self.addWidget(content)
+        self.addWidget(
+            panel(column(STRETCH, symbol, middle, action, STRETCH, spacing=12, margin=12))
+        )
+
+    def show_content(self) -> None:
+        self.setCurrentIndex(0)
+
+    def show_empty(
+        self, title: str, detail: str = "", remedy: Remedy | None = None, icon_name: str = "logo"
+    ) -> None:
+        self.title.setText(title)
+        self.detail.setText(in_window_words(detail))
+        self._symbol.setIcon(icon(icon_name))
+        self._remedy = remedy
+        self.button.setText(literal(remedy[0]) if remedy else "")
+        self.button.setVisible(remedy is not None)
+        self._bar.hide()
+        self.setCurrentIndex(1)
+
+    def show_busy(self, title: str, cancel: Callable[[], object] | None = None) -> None:
+        self.show_empty(title, remedy=("Cancel", cancel) if cancel else None)
+        self._bar.setRange(0, 0)
+        self._bar.show()
+
+    def show_progress(self, stage: str, done: int, total: int) -> None:
+        self.detail.setText(f"{stage}: {done:,} of {total:,}" if total > 1 else stage)
+        self._bar.setRange(0, total if total > 1 else 0)
+        self._bar.setValue(done)
+
+    def show_failed(self, reason: str, remedy: Remedy | None = None) -> None:
+        self.show_empty("That did not work", reason, remedy, "warning")
+
+
+class Banner(QFrame):
+    """A sentence across the top, with buttons for what can be done about it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.words = text(wrap=True)
+        self._buttons = row()
+        close = QToolButton()
+        close.setIcon(icon("close"))
+        close.setToolTip("Dismiss")
+        close.clicked.connect(self.hide)
+        layout = row(self.words, self._buttons, close)
+        layout.setContentsMargins(12, 4, 6, 4)
+        layout.setStretchFactor(self.words, 1)
+        self.setLayout(layout)
+        self.hide()
+
+    def say(self, words: str, *remedies: Remedy, alarm: bool = False) -> None:
+        self.words.setText(in_window_words(words))
+        while (item := self._buttons.takeAt(0)) and (old := item.widget()):
+            old.hide()
+            old.deleteLater()
+        for remedy in remedies:
+            self._buttons.addWidget(button(*remedy))
+        set_role(self, "alarm" if alarm else "banner")
+        self.show()

@@ -1,0 +1,148 @@
+"""The main window: menus around the welcome page or an open project."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, Qt, QUrl
+from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QMenuBar, QSizePolicy, QStackedWidget, QWidget
+
+from skylabeler.errors import SkyLabelerError
+from skylabeler.gui import theme
+from skylabeler.gui.accidents import log_file
+from skylabeler.gui.actions import Actions
+from skylabeler.gui.commands import Command
+from skylabeler.gui.dialogs.files import ask_folder, dropped_paths
+from skylabeler.gui.icons import icon
+from skylabeler.gui.opener import Opener
+from skylabeler.gui.state import preferences
+from skylabeler.gui.welcome import Welcome
+from skylabeler.gui.widgets.basics import STRETCH, column, panel, row
+from skylabeler.gui.widgets.states import Banner, States
+from skylabeler.gui.workspaces import WORKSPACES, load
+
+if TYPE_CHECKING:
+    from skylabeler.gui.project_page import ProjectPage
+    from skylabeler.project.core import Project
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        theme.apply(preferences.recall("theme"))
+        super().__init__(windowTitle="SkyLabeler", windowIcon=icon("logo"), acceptDrops=True)
+        self.page: ProjectPage | None = None
+        self.commands = Actions(self)
+        for number, each in enumerate(WORKSPACES, 1):
+            command = Command(each.name, each.name, f"Ctrl+{number}", each.icon, group="workspace")
+            self.commands.add("&Go", command)
+        self.banner = Banner()
+        self.welcome = Welcome(self.commands)
+        self.lobby = States(self.welcome)
+        self.opener = Opener(self, self.lobby)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.lobby)
+        self._header = row(self._menu_bar(), STRETCH)
+        self._header.setContentsMargins(4, 3, 8, 3)
+        self._header.setAlignment(Qt.AlignmentFlag.AlignVCenter)
+        self.setMenuWidget(panel(self._header, "header"))
+        self.setCentralWidget(panel(column(self.banner, self._pages, spacing=0)))
+        self.welcome.chosen.connect(self.opener.open)
+        self._bind()
+        self.resize(0.85 * self.screen().availableSize())
+        if not self.restoreGeometry(QByteArray.fromBase64(preferences.recall("geometry").encode())):
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+
+    def show_project(self, project: "Project") -> "ProjectPage":
+        from skylabeler.gui.project_page import ProjectPage
+
+        self.close_project()
+        self.page = page = ProjectPage(project, self.commands, self.banner)
+        page.damaged.connect(self.opener.offer_backup)
+        self._header.addWidget(page.identity)
+        self._pages.addWidget(page)
+        self._pages.setCurrentWidget(page)
+        self.setWindowTitle(f"{project.name} – SkyLabeler")
+        self.commands.bind(page, {"close": self.close_project})
+        page.show_workspace(WORKSPACES[0].name)
+        return page
+
+    def show_workspace(self, name: str) -> QWidget:
+        assert self.page
+        return self.page.show_workspace(name)
+
+    def close_project(self) -> None:
+        page, self.page = self.page, None
+        self.banner.hide()
+        if page:
+            page.shut()
+            self._pages.removeWidget(page)
+            self.setWindowTitle("SkyLabeler")
+            self.lobby.show_content()
+            self.commands.refresh()
+
+    def report_accident(self, error: BaseException) -> None:
+        if isinstance(error, SkyLabelerError):
+            self.banner.say(str(error), alarm=True)
+            return
+        self.banner.say(
+            f"Something unexpected went wrong ({type(error).__name__}). Votes that were saved "
+            f"are safe, and you can go on. The details are in {log_file()}",
+            ("Show the log file", _show_log),
+            alarm=True,
+        )
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if dropped_paths(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = dropped_paths(event.mimeData())
+        if not (self.page and self.page.take_dropped(paths)):
+            self.opener.open(paths)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        preferences.remember("geometry", self.saveGeometry().toBase64().toStdString())
+        self.hide()
+        self.opener.close()
+        self.close_project()
+        event.accept()
+
+    def _menu_bar(self) -> QMenuBar:
+        bar = QMenuBar()
+        bar.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        for path, menu in self.commands.menus.items():
+            if path and "/" not in path:
+                bar.addMenu(menu)
+        return bar
+
+    def _bind(self) -> None:
+        themes = {f"theme.{name}": partial(_change_theme, name) for name in theme.THEMES}
+        self.commands[f"theme.{theme.current().name}"].setChecked(True)
+        self.commands.bind(
+            self,
+            {
+                "open": self._choose_folder,
+                "demo": self.opener.open_demo,
+                "quit": self.close,
+                "full_screen": lambda: (
+                    self.showNormal() if self.isFullScreen() else self.showFullScreen()
+                ),
+                "shortcuts": lambda: load("dialogs.help:show_keys")(self, self.commands),
+                "about": lambda: load("dialogs.help:show_about")(self),
+                "log": _show_log,
+                **themes,
+            },
+        )
+
+    def _choose_folder(self) -> None:
+        if folder := ask_folder(self, "Open a project or a folder of frames"):
+            self.opener.open([folder])
+
+
+def _change_theme(name: str) -> None:
+    theme.apply(name)
+    preferences.remember("theme", name)
+
+
+def _show_log() -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(log_file()))

@@ -1,0 +1,62 @@
+"""Operations shaped for a child process: each leaves nothing open and returns plain values."""
+
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+from skylabeler.camera.lens import Calibration
+from skylabeler.progress import Progress, quiet
+from skylabeler.project.core import Project
+from skylabeler.project.exchange import export_labels, export_votes
+from skylabeler.project.indexing import Added, set_reading
+from skylabeler.project.predicting import predict
+from skylabeler.store.records import FrameRecord
+from skylabeler.store.tables import open_table
+
+
+def set_up(folder: Path, paths: list[Path], progress: Progress = quiet, **settings: Any) -> Added:
+    from skylabeler.project.creating import create_project
+
+    created = create_project(folder, paths, progress=progress, **settings)
+    created.project.close()
+    return created.added
+
+
+def set_up_demo(folder: Path | None, progress: Progress = quiet) -> Path:
+    from skylabeler.project.demo import build_demo
+
+    with build_demo(folder, progress=progress) as project:
+        return project.folder
+
+
+def reconfigure(project: Project, progress: Progress = quiet, **settings: Any) -> list[str]:
+    """Change settings. A new site or new times call for a new calibration, and its remarks."""
+    before = project.site, project.read_options
+    set_reading(project, progress=progress, **settings)
+    solved = any(not camera.by_hand for camera in project.cameras)
+    moved = before != (project.site, project.read_options)
+    return recalibrate(project, progress) if solved and moved else []
+
+
+def recalibrate(project: Project, progress: Progress = quiet) -> list[str]:
+    """Spares the caller's process the solver's imports."""
+    from skylabeler.project.calibrating import calibrate
+
+    return calibrate(project, progress=progress)
+
+
+def place_circle(
+    project: Project, record: FrameRecord, calibration: Calibration, progress: Progress = quiet
+) -> None:
+    from skylabeler.project.calibrating import place_by_hand
+
+    place_by_hand(project, record, calibration, progress)
+
+
+def predict_all(project: Project, task: str, progress: Progress = quiet) -> None:
+    deque(predict(project, task=task, progress=progress), maxlen=0)
+
+
+def save_votes(project: Project, path: Path, *, merged: bool) -> None:
+    with open_table(path, "utf-8-sig") as stream:  # the mark tells a spreadsheet the encoding
+        (export_labels if merged else export_votes)(project, stream)
