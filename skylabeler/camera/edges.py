@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
+MANY = 6  # pictures, for their cloud to average away
 _ABOVE_NOISE = 3.5
 _ABOVE_UNREST = 2.0
 _FAINTEST_STEP = 0.04  # of the sky's brightness, in many pictures
-_FAINTEST_LONE_STEP = 0.08  # in one or two, where cloud has not been averaged away
+_FAINTEST_STEP_IN_FEW = 0.08
 _STEP_PER_SLOPE = 4.0  # a sharp step is this many times its slope after the blurs below
 _FINE_PX, _BROAD_PX = 1.0, 3.0
 _SHORTEST_PX = 10
@@ -23,7 +24,7 @@ def lasting_edges(pictures: Sequence[np.ndarray], sky: np.ndarray) -> np.ndarray
     along = (slopes * common).sum(axis=1) / np.maximum(steepness, 1e-12)
     needed = min(len(pictures), max(4, len(pictures) // 2 + 1))  # all of a few, most of many
     shared = np.sort(along, axis=0)[-needed]
-    faintest = _FAINTEST_STEP if len(pictures) > 2 else _FAINTEST_LONE_STEP
+    faintest = _FAINTEST_STEP if len(pictures) >= MANY else _FAINTEST_STEP_IN_FEW
     floor = max(faintest / _STEP_PER_SLOPE, _ABOVE_NOISE * float(np.median(np.abs(shared[sky]))))
     # Where cloud has been restless, some pictures agree by chance.
     unrest = np.median(np.linalg.norm(slopes - common, axis=1), axis=0)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from skylabeler.camera.edges import lasting_edges, lettering, relative
+from skylabeler.camera.edges import MANY, lasting_edges, lettering, relative
 from skylabeler.camera.geometry import Geometry, mask_shape, mask_step
 from skylabeler.camera.lens import Calibration
 from skylabeler.camera.matching import Field, StarMatches
@@ -20,7 +20,6 @@ from skylabeler.frames.frame import Frame, FrameInfo, Site
 from skylabeler.frames.pixels import shrink
 
 _ENOUGH_VIEWS = 3
-_MANY_VIEWS = 5
 _MOST_VIEWS = 16
 _CLEAR_SHARE = 0.5  # of the bright stars
 _HIGH_ALT_DEG = 45.0
@@ -28,7 +27,7 @@ _SKYLINE_ALT_DEG = 18.0
 _OUTLINED_SHARE = 0.7
 _MOST_OVERHANG = 0.015
 _DARKER = 0.88
-_GAP_DEG = 1.5  # the sky does not leak through a gap in an outline narrower than twice this
+_GAPS_DEG = (4.5, 1.5)  # the sky does not leak through gaps narrower than twice these
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +71,11 @@ def obstructions_in(
     px_per_deg = calibration.px_per_deg / step
     tally = _StarTally.of(stars.values(), step)
     walls = lasting_edges(pictures, sky) | ground
-    hidden = ~_open_sky(walls, sky, _GAP_DEG * px_per_deg, tally)
+    hidden = ~_open_sky(walls, sky, px_per_deg, tally)
     if len(witnesses) < _ENOUGH_VIEWS:
         hidden = _dark_or_starless(hidden, relative(pictures[0], sky), 8 * px_per_deg, tally)
     hidden = ndimage.binary_opening(hidden, np.ones((3, 3)))
-    if len(witnesses) < _MANY_VIEWS and _overhang(hidden, calibration) > _MOST_OVERHANG:
+    if len(witnesses) < MANY and _overhang(hidden, calibration) > _MOST_OVERHANG:
         return ground | text
     hidden = _outlined(hidden, walls, alt_deg > _SKYLINE_ALT_DEG)
     return ndimage.binary_dilation(_reaching(hidden, ground)) | text
@@ -115,7 +114,7 @@ def _witnesses(views: Sequence[View], stars: dict[View, StarMatches]) -> list[Vi
     for view in sorted(views, key=lambda view: -clearness[view]):
         if not any(_same_sky(view.info, other.info) for other in apart):
             apart.append(view)
-    if len(apart) >= _MANY_VIEWS:
+    if len(apart) >= MANY:
         return apart[:_MOST_VIEWS]
     clear = [view for view in apart if clearness[view] > _CLEAR_SHARE]
     dated = [view for view in apart if view.info.time_utc]
@@ -128,17 +127,29 @@ def _same_sky(one: FrameInfo, other: FrameInfo) -> bool:
     return not sky_has_turned(one.time_utc, other.time_utc)
 
 
-def _open_sky(walls: np.ndarray, high: np.ndarray, gap: float, tally: _StarTally) -> np.ndarray:
-    """The rooms between the walls that hold stars or, failing that, much of the high sky."""
-    gap = max(gap, 2.0)
+def _open_sky(
+    walls: np.ndarray, high: np.ndarray, px_per_deg: float, tally: _StarTally
+) -> np.ndarray:
+    """Wide rooms that are not sky are walled up first, since a long outline has wider gaps."""
+    wide, narrow = (max(gap_deg * px_per_deg, 2.0) for gap_deg in _GAPS_DEG)
+    walls = walls | _widened(_rooms(walls, high, wide, tally)[1], wide)
+    sky = _rooms(walls, high, narrow, tally)[0]
+    return _widened(sky, narrow) if sky.any() else ~walls
+
+
+def _rooms(
+    walls: np.ndarray, high: np.ndarray, gap: float, tally: _StarTally
+) -> tuple[np.ndarray, np.ndarray]:
+    """The room away from the walls: that with stars or much of the high sky, and the rest."""
     rooms, count = ndimage.label(ndimage.distance_transform_edt(~walls) > gap)
     large = np.bincount(rooms[high], minlength=count + 1) > 0.04 * high.sum()
     starry, starless = tally.judge(rooms)
-    is_sky = starry | (large & ~starless)
-    is_sky[0] = False
-    if not is_sky.any():
-        return ~walls
-    return ndimage.distance_transform_edt(~is_sky[rooms]) <= gap
+    is_sky = (starry | (large & ~starless))[rooms]
+    return is_sky & (rooms > 0), ~is_sky & (rooms > 0)
+
+
+def _widened(region: np.ndarray, by: float) -> np.ndarray:
+    return ndimage.distance_transform_edt(~region) <= by if region.any() else region
 
 
 def _dark_or_starless(

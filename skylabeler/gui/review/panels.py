@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QSizePolicy, QWidget
 
 from skylabeler.camera.grid import CELL_COUNT, OUTSIDE
 from skylabeler.gui.sky.overlay import NO_MARKS, Mark, Marks, predicted_marks
@@ -26,6 +26,7 @@ class Panel(QWidget):
     def __init__(self, title: QWidget) -> None:
         super().__init__()
         self.view, self.says = SkyView(), Elided(role="muted")
+        self.view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         line = row(title, self.says)
         line.setStretchFactor(self.says, 1)
         header = panel(line)
