@@ -64,6 +64,14 @@ def describe(period: str, totals: Totals) -> str:
     )
 
 
+def legend_chart() -> Chart:
+    shapes: list[Area | Words] = []
+    for place, state in enumerate(SkyState):
+        ink = EMPTY if state == SkyState.NO_DATA else state.word
+        shapes += [_box(62 * place, 2, 10, 10, ink), Words(62 * place + 14, 7, state.word, "start")]
+    return Chart("The colours", 250, 14, shapes)
+
+
 def calendar_chart(time: ObservableTime, year: str) -> Chart:
     """A tile for each night, filled with the shares of its time with data."""
     left, top, pitch, nights = 32, 18, 19, time.nights
@@ -103,9 +111,9 @@ def months_chart(time: ObservableTime, year: str) -> Chart:
     return Chart(f"The months of {year}", left + 12 * pitch, top + height + 36, shapes)
 
 
-def strips_chart(time: ObservableTime, month: str) -> Chart:
+def strips_chart(time: ObservableTime, month: str, width: float = 280) -> Chart:
     """A strip for each night with frames, along the site's mean solar time."""
-    left, top, pitch, width = 46, 18, 13, 280
+    left, top, pitch = 46, 18, 13
     dark = [spell for night in time.every_night.values() for spell in night.dark]
     first_h = math.floor(min((spell.start_h for spell in dark), default=6))
     last_h = math.ceil(max((spell.end_h for spell in dark), default=18))

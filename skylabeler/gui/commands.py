@@ -161,6 +161,9 @@ MENUS: dict[str, list[Command]] = {
         Command("circle", "Place the circle by hand…", icon="target",
                 tip="For a camera that sees no stars", run="dialogs.circle:place_circle"),
         Command("mask", "Touch up the obstructions…", icon="brush", run="dialogs.mask:edit_mask"),
+        LINE,
+        Command("follow", "Follow the camera", "Ctrl+L", "eye", "Classify each new frame.",
+                toggle=True, run="nights.live:toggle"),
     ],
     "&Model": [
         Command("refit", "Refit now", "Ctrl+R", "refresh", run="operations:refit"),

@@ -16,6 +16,7 @@ WORKSPACES = [
     Workspace("Label", "logo", "label.workspace:LabelWorkspace"),
     Workspace("Review", "people", "review.workspace:ReviewWorkspace"),
     Workspace("Models", "chart", "models.workspace:ModelsWorkspace"),
+    Workspace("Nights", "calendar", "nights.workspace:NightsWorkspace"),
 ]
 
 # Below the probabilities in the Label workspace's inspector: widgets made of (session).

@@ -89,5 +89,5 @@ def _is_hollow(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
         size = file.seek(0, 2)
         file.seek(size - size // 10)
-        return size > 0 and not file.read(1 << 16).strip(b"\0") and not file.read().strip(b"\0")
+        return size >= 10 and not file.read(1 << 16).strip(b"\0") and not file.read().strip(b"\0")
     return False

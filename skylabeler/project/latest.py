@@ -46,6 +46,10 @@ class Snapshot(msgspec.Struct, frozen=True):
     basis: str  # changes whenever the result might
     cells: list[CellResult]
 
+    def is_fresh(self, now: datetime) -> bool:
+        time, until = self.time_utc, self.stale_after_utc
+        return bool(time and until and time - CLOCK_SLACK <= now <= until)
+
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()
 
@@ -70,11 +74,16 @@ def latest(
     """The result for the newest frame, now or as of `at`."""
     if not (record := newest_frame(project, at)):
         return None
-    with suppress(OSError, msgspec.DecodeError):  # saves loading the models
-        published = msgspec.json.decode((project.folder / LATEST_FILE).read_bytes(), type=Snapshot)
-        if published.basis == basis_of(project, record, model):
-            return published
+    known = published(project)  # saves loading the models
+    if known and known.basis == basis_of(project, record, model):
+        return known
     return snapshots(project, [record], model)[0]
+
+
+def published(project: Project) -> Snapshot | None:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode((project.folder / LATEST_FILE).read_bytes(), type=Snapshot)
+    return None
 
 
 def publish(project: Project, snapshot: Snapshot) -> None:

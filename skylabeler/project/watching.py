@@ -24,6 +24,7 @@ REFRESH_EVERY_S = 0.5
 LIST_EVERY_S = 10.0
 UNREADABLE_AFTER_S = 10.0  # until then, a file that cannot be read is taken to be unfinished
 REST_PER_WORK = 5  # so that checks take a small share of a core, whatever the archive's size
+WATCHING = "Watching"
 MOVED = "no longer fit the calibration"
 
 log = logging.getLogger(__name__)
@@ -43,17 +44,23 @@ def watch(
     """
     resolve_model(project, model, CELLS)
     arrivals = Arrivals(project)
-    say(f"Watching {', '.join(map(str, arrivals.folders))}.")
+    say(f"{WATCHING} {', '.join(map(str, arrivals.folders))}.")
     with (
         closing(_Watch(project, model, arrivals, say)) as state,
         closing(arrivals.ticks()) as ticks,
     ):
         done = 0
         for files in ticks:
-            progress("Watching", done, 0)
+            progress(WATCHING, done, 0)
             for snapshot in state.step(files):
                 done += 1
                 yield snapshot
+
+
+def keep_watch(project: Project, progress: Progress = quiet) -> None:
+    """`watch` as a background job: its remarks arrive as stages of the progress."""
+    for _ in watch(project, say=lambda remark: progress(remark, 0, 0), progress=progress):
+        pass
 
 
 class _Chore:

@@ -24,8 +24,8 @@ from skylabeler.simulate.weather import Weather
 from skylabeler.sky.ephemeris import moon, to_radec
 
 PATIENCE_S = 60
-NEW_MOON = datetime(2025, 10, 22, 6, tzinfo=UTC)
-FULL_MOON = datetime(2025, 11, 5, 7, tzinfo=UTC)
+NEW_MOON = datetime(2025, 10, 22, 1, tzinfo=UTC)
+FULL_MOON = datetime(2025, 11, 5, 1, tzinfo=UTC)
 ZENITH = {"alt_deg": 90, "az_deg": 0}
 
 
@@ -142,7 +142,7 @@ def test_a_camera_that_was_turned_is_noticed(project, camera, shot):
         draft.rename(camera / draft.name)
         listener.next()
         assert listener.hears("no longer fit the calibration")
-    assert project.cameras[-1].since_utc == NEW_MOON
+    assert project.cameras[-1].since_utc == project.frames[-1].time_utc
 
 
 @pytest.mark.parametrize("size", [(480, 480), (640, 360)])
@@ -176,7 +176,7 @@ def test_each_case_has_its_own_answer(project, camera, shot):
     dawn = NEW_MOON + timedelta(hours=12)
     shots = [shot(), shot(30, thick=1), shot(start=FULL_MOON), shot(start=dawn)]
     index_files(project, [each.write(camera) for each in shots])
-    index_files(project, [notice(camera / f"{NEW_MOON:%Y%m%d}_070000.jpg", (480, 480))])
+    index_files(project, [notice(camera / f"{NEW_MOON:%Y%m%d}_020000.jpg", (480, 480))])
     bright = moon(project.site, FULL_MOON)
     cases = {
         "clear": (NEW_MOON, ZENITH),
@@ -192,7 +192,7 @@ def test_each_case_has_its_own_answer(project, camera, shot):
     answers = [query(project, at=at + minute, **target) for at, target in cases.values()]
     assert [answer.answer for answer in answers] == list(cases)
     assert (answers[0].age_s, answers[0].confidence > 0.5, answers[3].confidence) == (
-        60,
+        90,  # from the start of a 60 s exposure
         True,
         None,
     )
@@ -204,7 +204,7 @@ def test_a_frame_from_the_future_is_not_fresh(project, camera, shot):
 
 
 def test_ra_and_dec_on_the_command_line(run, project, camera, shot):
-    partly = replace(shot(), weather=Weather(thick=0.4, seed=3))
+    partly = replace(shot(), weather=Weather(thick=0.12, seed=3))
     index_files(project, [partly.write(camera)])
     for cell in (
         int(np.argmin(partly.cloud_share()[:28])),

@@ -1,0 +1,72 @@
+"""Monthly observable time by the star rule, against the truth of simulated months.
+
+python -m benchmarks.observable FOLDER [MONTHS] [SEED]
+
+FOLDER keeps the frames (0.3 GB a month) and the project, and gets the report.
+The baseline gives every month the true fraction of the whole period.
+"""
+
+import shutil
+import sys
+from datetime import date
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from skylabeler import create_project, write_report
+from skylabeler.analysis.observable import Calendar
+from skylabeler.analysis.sky_state import CODES
+from skylabeler.jobs.batch import map_batch
+from skylabeler.simulate.camera import Camera
+from skylabeler.simulate.nights import plan_season
+from skylabeler.sky.nights import night_of
+
+
+@cache
+def plan(months, seed):
+    first = date(2025, 1, 1)
+    nights = (date(2025 + months // 12, months % 12 + 1, 1) - first).days
+    return plan_season(first, nights, seed=seed, camera=Camera(size=480))
+
+
+def write_shot(folder, months, seed, number):
+    shot = plan(months, seed)[number]
+    night = folder / night_of(shot.time, shot.camera.site)
+    if not (night / shot.name).exists():
+        shot.write(night)
+    return [CODES[label] for label in shot.truth()]
+
+
+def main(folder, months=3, seed=0):
+    folder, months, seed = Path(folder), int(months), int(seed)
+    shots, frames = plan(months, seed), folder / f"frames-{months}-{seed}"
+    truths = dict(map_batch(partial(write_shot, frames, months, seed), range(len(shots))))
+    shutil.rmtree(folder / "project", ignore_errors=True)
+    with create_project(folder / "project", [frames], simulated=True).project as project:
+        found = write_report(project, folder / "report", "stars")
+    calendar = Calendar(
+        np.array([shot.time.timestamp() for shot in shots]), found.site, found.rules
+    )
+    cells = np.array([truths[number] for number in np.flatnonzero(calendar.in_the_dark)])
+    truth = calendar.count(cells, cells)
+    print(f"{'month':8} {'frames':>6} {'truth':>7} {'stars':>7} {'error':>6} {'with data':>9}")
+    errors, flat = [], []
+    for month, true in truth.months.items():
+        measured = found.months[month]
+        errors.append(100 * (measured.observable_fraction - true.observable_fraction))
+        flat.append(100 * (truth.over().observable_fraction - true.observable_fraction))
+        print(
+            f"{month:8} {true.frames:6} {true.observable_fraction:7.1%}"
+            f" {measured.observable_fraction:7.1%} {errors[-1]:+6.1f}"
+            f" {measured.data_h / true.data_h:9.1%}"
+        )
+    print(
+        f"mean error: stars {np.abs(errors).mean():.2f} points, baseline {np.abs(flat).mean():.2f}"
+    )
+
+
+if __name__ == "__main__":
+    # Under its own name, so that worker processes can import what they are sent.
+    import_module("benchmarks.observable").main(*sys.argv[1:])

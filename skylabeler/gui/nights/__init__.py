@@ -1,0 +1,1 @@
+"""The Nights workspace, and following the camera live."""

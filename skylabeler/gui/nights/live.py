@@ -1,0 +1,83 @@
+"""Following the camera's folder from the window, in whichever workspace."""
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import isValid
+
+from skylabeler.gui.actions import Actions
+from skylabeler.gui.state.background import Task
+from skylabeler.gui.state.session import Session
+from skylabeler.project.latest import newest_frame, published
+from skylabeler.project.watching import WATCHING, keep_watch
+
+LANE = "prediction (live)"
+
+
+class Live(QObject):
+    """One for each session."""
+
+    changed = Signal()
+
+    def __init__(self, session: Session, action: QAction) -> None:
+        super().__init__(session)
+        self._session, self._action = session, action
+        self._task: Task | None = None
+        self._done, self._newest_id = 0, ""
+        session.destroyed.connect(lambda: isValid(action) and action.setChecked(False))
+
+    @classmethod
+    def of(cls, session: Session, action: QAction) -> "Live":
+        return session.findChild(cls) or cls(session, action)
+
+    @property
+    def running(self) -> bool:
+        return self._task is not None
+
+    def toggle(self) -> None:
+        if self._task:
+            self._task.cancel()
+            self._task.ended.disconnect(self._stopped)
+            self._stopped()
+            return
+        self._done = 0
+        if newest := newest_frame(self._session.project):
+            self._newest_id = newest.id
+            self._session.open_frame(newest.id, workspace=None)
+        self._task = self._session.background.run(keep_watch, self._session.project, lane=LANE)
+        self._task.progressed.connect(self._hear)
+        self._task.ended.connect(self._stopped)
+        self._announce()
+
+    def _stopped(self) -> None:
+        self._task = None
+        self._announce()
+
+    def _announce(self) -> None:
+        self._action.setChecked(self.running)
+        self.changed.emit()
+
+    def _hear(self, stage: str, done: int, total: int) -> None:
+        if stage != WATCHING:
+            (self._session.say if stage.startswith(WATCHING) else self._session.warn)(stage)
+        elif done != self._done:
+            self._done = done
+            self._take_in()
+
+    def _take_in(self) -> None:
+        """Whoever is looking at the newest frame, and not labelling it, stays on the newest."""
+        session, shown = self._session, self._session.record
+        newest = published(session.project)
+        at_the_end = not shown or shown.id == self._newest_id
+        self._newest_id = newest.frame_id if newest else self._newest_id
+        session.refresh()
+        idle = not (QApplication.mouseButtons() or (shown and session.my_votes(shown.id)))
+        if at_the_end and idle and newest and newest.frame_id in session.project:
+            session.open_frame(newest.frame_id, session.cell, workspace=None)
+        self.changed.emit()
+
+
+def toggle(page: QWidget, session: Session) -> None:
+    actions = page.window().findChild(Actions)
+    assert actions
+    Live.of(session, actions["follow"]).toggle()

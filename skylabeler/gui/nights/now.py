@@ -1,0 +1,80 @@
+"""The card that shows the sky as it is now."""
+
+from datetime import UTC, datetime
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QLabel
+
+from skylabeler.gui.actions import Actions
+from skylabeler.gui.nights.live import Live
+from skylabeler.gui.sky.overlay import Mark
+from skylabeler.gui.sky.thumbnail import thumbnail
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import STRETCH, button, column, row, set_role, text
+from skylabeler.labels.classes import UNKNOWN
+from skylabeler.project.latest import NOT_SKY, OK, Snapshot, published
+
+SIDE_PX = 132
+_VERDICTS = {
+    "clear": ("Clear", "good"),
+    "outer": ("Clear overhead", "good"),
+    "cloudy": ("Cloudy", "warning"),
+}
+
+
+class Now(QFrame):
+    """Reads latest.json, so it also shows what a `watch` outside the window finds."""
+
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__()
+        self._session, self._live = session, Live.of(session, actions["follow"])
+        self._picture = QLabel()
+        self.verdict, self.detail = text(role="strong"), text(role="muted", wrap=True)
+        self.button = button("", self._live.toggle)
+        words = column(self.verdict, self.detail, STRETCH, row(self.button, STRETCH), spacing=4)
+        self.setProperty("role", "card")
+        self.setLayout(column(text("Now", "heading"), row(self._picture, words), margin=12))
+        clock = QTimer(self, interval=1000)
+        clock.start()
+        for signal in (clock.timeout, self._live.changed, session.thumbnails.ready):
+            signal.connect(self._refresh)
+
+    def showEvent(self, event: object) -> None:
+        self._refresh()
+
+    def _refresh(self, *_: object) -> None:
+        if not self.isVisible():
+            return
+        self.button.setText("Stop following" if self._live.running else "Follow the camera")
+        snapshot = published(self._session.project)
+        if snapshot and snapshot.frame_id in self._session.project:
+            self._show(snapshot)
+        else:
+            self._picture.hide()
+            self.verdict.setText("Waiting for a frame" if self._live.running else "Not following")
+            self.detail.setText("Each frame that the camera writes is classified as it arrives.")
+
+    def _show(self, snapshot: Snapshot) -> None:
+        verdict, role, detail = _words(snapshot, datetime.now(UTC))
+        self.verdict.setText(verdict)
+        set_role(self.verdict, role)
+        self.detail.setText(detail)
+        record = self._session.project.frame(snapshot.frame_id)
+        marks = [
+            None if c.label == UNKNOWN else Mark(c.label, c.confidence) for c in snapshot.cells
+        ]
+        picture = self._session.thumbnails.get(record)
+        calibration = self._session.calibration_for(record)
+        self._picture.setPixmap(thumbnail(picture, SIDE_PX, calibration, marks))
+        self._picture.show()
+
+
+def _words(snapshot: Snapshot, now: datetime) -> tuple[str, str, str]:
+    """A verdict, its text role, and the detail."""
+    time = snapshot.time_utc
+    if time and snapshot.status != NOT_SKY and not snapshot.is_fresh(now):
+        return "Stale", "danger", f"The newest frame is from {time:%Y-%m-%d %H:%M} UTC."
+    if not time or snapshot.status != OK:
+        return snapshot.status.capitalize(), "warning", snapshot.reason or ""
+    age = f"{time:%H:%M:%S} UTC, {max((now - time).total_seconds(), 0):.0f} s ago"
+    return *_VERDICTS.get(snapshot.sky, ("Unknown", "warning")), age

@@ -1,0 +1,243 @@
+"""Observable time by year, month and night, and the sky as it is now."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFrame, QWidget
+
+from skylabeler.analysis import night_charts as charts
+from skylabeler.analysis.night_charts import month_name, percent
+from skylabeler.analysis.observable import Totals
+from skylabeler.gui.actions import Actions
+from skylabeler.gui.dialogs.files import ask_folder
+from skylabeler.gui.nights.chart_view import ChartView
+from skylabeler.gui.nights.now import Now
+from skylabeler.gui.state.background import Task, lane_for
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import (
+    STRETCH,
+    button,
+    card,
+    choice,
+    column,
+    panel,
+    row,
+    set_options,
+    text,
+)
+from skylabeler.gui.widgets.lazy import WhenShown
+from skylabeler.gui.widgets.states import States
+from skylabeler.gui.widgets.table import Table
+from skylabeler.labels.classes import CELLS
+from skylabeler.project.observing import SiteRecord, observable_time
+from skylabeler.project.reporting import PAGE, write_report
+
+LANE = "nights"
+DARKNESS = {-18.0: "Sun below −18°", -12.0: "Sun below −12°", -6.0: "Sun below −6°"}
+CIRCLES = {39: "Inner circle 39°", 52: "Inner circle 52°"}
+
+
+class Figure(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.value, self._meaning = text(role="figure"), text(role="muted", wrap=True)
+        self.setProperty("role", "card")
+        self.setLayout(column(self.value, self._meaning, STRETCH, spacing=0, margin=12))
+
+    def show_share(self, share: float | None, meaning: str) -> None:
+        self.value.setText(percent(share, 1))
+        self._meaning.setText(meaning)
+
+
+class NightsWorkspace(QWidget):
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__()
+        self._session = session
+        self.record: SiteRecord | None = None
+        self.month = ""
+        self._task: Task | None = None
+        self._outdated = False
+        self._make_controls()
+        self._make_charts()
+        self.now = Now(session, actions)
+        self.states = States(self._overview())
+        self.states.show_busy("Counting the observable time")
+        side = column(self.now, self._cover_card, self._comparison_card, STRETCH, spacing=12)
+        body = row(self.states, side, spacing=12)
+        body.setStretch(0, 7)
+        body.setStretch(1, 3)
+        controls = row(self.year, self.darkness, self.circle, STRETCH, self.report)
+        self.setLayout(column(controls, body, spacing=12, margin=12))
+        self._refresher = WhenShown(
+            self,
+            self._count,
+            *(session.frames_changed, session.votes_changed, session.cameras_changed),
+            *(session.models_changed, session.settings_changed),
+        )
+
+    def _make_controls(self) -> None:
+        self.year = choice({}, "Year")
+        self.darkness = choice(DARKNESS, "When it counts as dark")
+        self.circle = choice(CIRCLES, "Cloud beyond this zenith angle leaves the sky observable")
+        self.report = button("Write the report…", self._write_report, "export")
+        self.year.activated.connect(self._choose_year)
+        self.darkness.activated.connect(self._change_rules)
+        self.circle.activated.connect(self._change_rules)
+
+    def _make_charts(self) -> None:
+        self.figures = [Figure() for _ in range(4)]
+        self.calendar, self.months, self.strips, self.cover, self._legend = (
+            ChartView() for _ in range(5)
+        )
+        self._legend.show_chart(charts.legend_chart())
+        self._legend.setFixedSize(round(self._legend.chart.width), round(self._legend.chart.height))
+        self.comparison = Table("Month", "Hours", "Labels", "Model", numbers_from=1)
+        self._remark, self._caveat = text(role="warning", wrap=True), text(role="muted", wrap=True)
+        self._strips_title = text(role="heading")
+        self._cover_card = card("Covered, % of the year's time", self.cover)
+        self._comparison_card = card("Model against labels", self.comparison, self._caveat)
+        self._cover_card.hide()
+        self._comparison_card.hide()
+        self.months.chosen.connect(self._show_month)
+        for chart in (self.calendar, self.strips):
+            chart.chosen.connect(self._session.show_night)
+
+    def _overview(self) -> QWidget:
+        heading = row(text("Nights: click one to open it", "heading"), STRETCH, self._legend)
+        cards = (
+            panel(column(heading, self.calendar, margin=12), "card"),
+            card("Months: click one for its nights", self.months),
+            panel(column(self._strips_title, self.strips, margin=12), "card"),
+        )
+        figures = row(*self.figures, spacing=12)
+        return panel(column(self._remark, figures, *cards, STRETCH, spacing=12))
+
+    # Counting
+
+    def _count(self) -> None:
+        """A count that is running is left to finish, or a live night would never be shown."""
+        self._show_rules()
+        if self._task:
+            self._outdated = True
+            return
+        self._task = self._session.background.run(
+            observable_time,
+            self._session.project,
+            lane=self._lane(),
+            on_done=self._show,
+            on_failed=self._fail,
+        )
+        self._task.progressed.connect(self._show_progress)
+        self._task.ended.connect(self._counted)
+        if not self.record:
+            self.states.show_busy("Counting the observable time", self._cancel)
+
+    def _lane(self) -> str:
+        default = self._session.project.models.default(CELLS)
+        return lane_for(LANE, default.name if default else None)
+
+    def _show_progress(self, stage: str, done: int, total: int) -> None:
+        if not self.record:
+            self.states.show_progress(stage, done, total)
+        elif done < total:
+            self._session.say(f"Updating the nights. {stage}: {done:,} of {total:,}")
+
+    def _counted(self) -> None:
+        outdated, self._task, self._outdated = self._outdated, None, False
+        if outdated:
+            self._refresher.request()
+
+    def _cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+        self._outdated = False
+        self.states.show_empty(
+            "Not counted yet", "What was classified is kept.", ("Go on", self._count), "calendar"
+        )
+
+    def _fail(self, reason: str) -> None:
+        self.record = None
+        self.states.show_empty("No observable time yet", reason, ("Try again", self._count))
+        self._cover_card.hide()
+        self._comparison_card.hide()
+
+    # Showing
+
+    def _show_rules(self) -> None:
+        settings = self._session.project.settings
+        own = {settings.dark_sun_deg: f"Sun below −{-settings.dark_sun_deg:g}°"}
+        set_options(self.darkness, DARKNESS | own, settings.dark_sun_deg)
+        set_options(self.circle, CIRCLES, settings.inner_circle_deg)
+
+    def _show(self, record: SiteRecord) -> None:
+        self.record = record
+        self._remark.setText("" if record.over().data_h else record.why_no_data)
+        self._remark.setVisible(bool(self._remark.text()))
+        self._show_month(self.month if self.month in record.months else record.filmed[-1][:7])
+        self.states.show_content()
+
+    def _choose_year(self) -> None:
+        assert self.record
+        year = self.year.currentData()
+        self._show_month(next(night for night in self.record.filmed if night[:4] == year)[:7])
+
+    def _show_month(self, month: str) -> None:
+        assert self.record
+        record, year, self.month = self.record, month[:4], month
+        totals = record.over(year)
+        set_options(self.year, {night[:4]: night[:4] for night in record.filmed}, year)
+        self._show_figures(totals, record.model)
+        self.calendar.show_chart(charts.calendar_chart(record, year))
+        self.months.show_chart(charts.months_chart(record, year), marked=month)
+        self._strips_title.setText(f"{month_name(month)}, in mean solar time".upper())
+        self.strips.show_chart(charts.strips_chart(record, month, width=535))
+        self.cover.show_chart(charts.cover_chart(totals, record.rules.inner_circle_deg))
+        self._cover_card.show()
+        self._show_comparison(record, year)
+
+    def _show_figures(self, totals: Totals, model: str) -> None:
+        shares = (
+            (totals.observable_fraction, f"observable, of {totals.data_h:,.1f} h with data"),
+            (totals.clear_fraction, "clear in every cell"),
+            (totals.coverage, f"coverage of {totals.dark_h:,.0f} dark hours"),
+            (totals.labelled_fraction, f"from labels; the rest from {model}"),
+        )
+        for figure, (share, meaning) in zip(self.figures, shares, strict=True):
+            figure.show_share(share, meaning)
+
+    def _show_comparison(self, record: SiteRecord, year: str) -> None:
+        rows = [
+            (
+                *(month_name(month)[:3], f"{totals.compared_h:,.1f}"),
+                *(percent(totals.fraction_by_labels), percent(totals.fraction_by_model)),
+            )
+            for month, totals in record.months.items()
+            if month.startswith(year) and totals.compared_h
+        ]
+        self.comparison.set_rows(rows)
+        self.comparison.fit_height()
+        self._caveat.setText(f"Observable, on the frames that have both. {record.caveat}")
+        self._comparison_card.setVisible(bool(rows))
+
+    # Acting
+
+    def _change_rules(self) -> None:
+        self._session.project.update_settings(
+            dark_sun_deg=self.darkness.currentData(), inner_circle_deg=self.circle.currentData()
+        )
+        self._session.refresh()
+
+    def _write_report(self) -> None:
+        if folder := ask_folder(self, "A folder for the report"):
+            self._session.background.run(
+                write_report,
+                *(self._session.project, folder),
+                lane=self._lane(),
+                title="Writing the report",
+                on_done=lambda record: self._open_report(folder / PAGE),
+            )
+
+    def _open_report(self, page: Path) -> None:
+        self._session.say(f"Wrote {page}, nights.csv and months.csv.")
+        QDesktopServices.openUrl(QUrl.fromLocalFile(page))

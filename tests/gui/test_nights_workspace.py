@@ -1,0 +1,76 @@
+from datetime import timedelta
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QDesktopServices
+
+from skylabeler.gui.nights import workspace as nights
+from skylabeler.gui.state.background import THREAD
+from skylabeler.project import voting
+from skylabeler.simulate.shots import Shot
+
+PATIENCE_MS = 60_000
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def workspace(window, qtbot, monkeypatch):
+    monkeypatch.setattr(nights, "LANE", THREAD)
+    workspace = window.show_workspace("Nights")
+    qtbot.waitUntil(workspace.calendar.isVisible, timeout=PATIENCE_MS)
+    return workspace
+
+
+def click(qtbot, chart, period):
+    qtbot.mouseClick(chart, LEFT, pos=chart.position_of(period).toPoint())
+
+
+def test_a_click_shows_a_month_and_opens_a_night(workspace, session, qtbot):
+    click(qtbot, workspace.months, "2025-09")
+    assert "Sep 2025" in workspace.strips.accessibleName()
+    click(qtbot, workspace.calendar, "2025-09-26")
+    assert (session.record.night, workspace.isVisible()) == ("2025-09-26", False)
+
+
+def test_votes_and_rules_change_the_figures(workspace, session, qtbot):
+    observable, _, _, labelled = (figure.value for figure in workspace.figures)
+    assert (observable.text() != "0.0%", labelled.text()) == (True, "0.0%")
+    overcast = {r.id: dict.fromkeys(range(37), "covered") for r in session.project.frames}
+    session.perform("Paint", voting.cast, overcast)
+    qtbot.waitUntil(lambda: labelled.text() == "100.0%", timeout=PATIENCE_MS)
+    assert observable.text() == "0.0%"
+    assert [row[0] for row in workspace.comparison.rows] == ["Sep", "Oct"]
+    dark_h = workspace.record.over().dark_h
+    qtbot.keyClick(workspace.darkness, Qt.Key.Key_Down)
+    qtbot.waitUntil(lambda: workspace.record.over().dark_h > dark_h, timeout=PATIENCE_MS)
+    assert session.project.settings.dark_sun_deg == -12
+
+
+def test_the_report_is_written_and_opened(workspace, qtbot, tmp_path, monkeypatch):
+    opened = []
+    monkeypatch.setattr(nights, "ask_folder", lambda *_: tmp_path)
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    qtbot.mouseClick(workspace.report, LEFT)
+    qtbot.waitUntil(lambda: bool(opened), timeout=PATIENCE_MS)
+    assert opened[0].fileName() == "report.html"
+    assert (tmp_path / "months.csv").exists()
+
+
+def test_a_project_without_a_site_says_what_to_do(workspace, session, qtbot):
+    session.project.update_settings(lat_deg=None, lon_deg=None)
+    session.refresh()
+    qtbot.waitUntil(workspace.states.detail.isVisible, timeout=PATIENCE_MS)
+    assert "site" in workspace.states.detail.text()
+
+
+def test_following_shows_each_new_frame(window, workspace, session, shots, qtbot, tmp_path):
+    (camera := tmp_path / "camera").mkdir()
+    session.project.update_settings(sources=(str(camera),))
+    qtbot.keyClick(window, Qt.Key.Key_L, Qt.KeyboardModifier.ControlModifier)
+    assert workspace.now.button.text() == "Stop following"
+    path = Shot(shots[-1].time + timedelta(minutes=5), camera=shots[-1].camera).write(camera)
+    qtbot.waitUntil(lambda: session.record.name == path.name, timeout=PATIENCE_MS)
+    assert workspace.now.verdict.text() == "Stale"  # the simulated night is long past
+    qtbot.mouseClick(workspace.now.button, LEFT)
+    assert not window.commands["follow"].isChecked()
+    qtbot.waitUntil(lambda: not session.background.tasks, timeout=PATIENCE_MS)
