@@ -1,6 +1,8 @@
 """Labelled cells for the benchmarks and tests of the trained models."""
 
-from collections.abc import Sequence
+import csv
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,22 +18,49 @@ from skylabeler.features.table import COLUMNS, EARLIER_S, assemble
 from skylabeler.labels.classes import CELL_CLASSES, CELLS
 from skylabeler.models.protocol import Inputs, Samples
 from skylabeler.models.registry import MODELS
+from skylabeler.project.core import Project
 from skylabeler.project.creating import create_project
 from skylabeler.project.exchange import import_votes
 from skylabeler.project.samples import labelled_samples
+from skylabeler.project.voting import cast
 from skylabeler.simulate.camera import Camera
 from skylabeler.simulate.nights import plan_night
 from skylabeler.simulate.shots import Shot
 from skylabeler.sky.nights import night_of
 
+MODEL_LABELS = Path(__file__).with_name("model_labelled_cells.csv")
+LETTERS = dict(zip("cmx", CELL_CLASSES, strict=True))
+
 
 def lowell_cells(data: Path) -> Samples:
+    with _project(data / "lowell" / "frames", 34.7443, -111.4223) as project:
+        import_votes(project, data / "lowell" / "labels.csv")
+        return labelled_samples(project, MODELS["stars"], CELLS)
+
+
+def la_silla_cells(data: Path) -> Samples:
+    """Model-labelled by eye, not by people."""
+    with _project(data / "lasilla", -29.2594, -70.7329) as project, MODEL_LABELS.open() as lines:
+        ids = {Path(record.path).name: record.id for record in project.frames}
+        votes = {
+            ids[Path(row["file"]).name]: {
+                cell: LETTERS[letter]
+                for cell, letter in enumerate(row["cells"])
+                if letter in LETTERS
+            }
+            for row in csv.DictReader(lines)
+            if row["file"].startswith("lasilla/")
+        }
+        cast(project, "Model", votes)
+        return labelled_samples(project, MODELS["stars"], CELLS)
+
+
+@contextmanager
+def _project(frames: Path, lat_deg: float, lon_deg: float) -> Iterator[Project]:
     with TemporaryDirectory() as folder:
-        frames = [data / "lowell" / "frames"]
-        made = create_project(Path(folder) / "lowell", frames, lat_deg=34.7443, lon_deg=-111.4223)
+        made = create_project(Path(folder) / "project", [frames], lat_deg=lat_deg, lon_deg=lon_deg)
         with made.project as project:
-            import_votes(project, data / "lowell" / "labels.csv")
-            return labelled_samples(project, MODELS["stars"], CELLS)
+            yield project
 
 
 def broken_nights(camera: Camera, nights: int, frames: int, seed: int = 0) -> list[Shot]:

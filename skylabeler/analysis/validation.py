@@ -27,7 +27,7 @@ class Validation:
 
     def __str__(self) -> str:
         if self.accuracy is None:
-            return f"Not validated: that needs {FEWEST_GROUPS} nights or groups to hold out."
+            return f"Not validated: that needs {FEWEST_GROUPS} nights or groups to keep out of training and tuning."
         score = f"{self.accuracy} right on {self.accuracy.groups} held-out nights or groups"
         gaps = [f"{100 * lead:+.1f} points against {name}" for name, lead in self.leads.items()]
         return ", ".join([score, *gaps]) + "."

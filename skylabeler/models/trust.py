@@ -11,7 +11,7 @@ from skylabeler.progress import Progress
 from skylabeler.scoring.confidence import fit_temperature
 from skylabeler.scoring.splits import Fold
 
-_SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)  # the least lets first labels nudge the probabilities
+_SHARES = (0.05, 0.25, 0.5, 0.75, 1.0)  # the least lets first labels nudge the probabilities
 _CAUTION = 1.2  # standard errors; above 1, so that a gain must show on more than one night
 _MANY_FRAMES = 10
 _ROWS_TO_TEST = 3000

@@ -32,12 +32,17 @@ class Tuned:
 
 
 def tune(table: Table, recipe: Recipe, start: Settings, swarm: Swarm, progress: Progress) -> Tuned:
-    """The best settings found. With a lone frame there is nothing to hold out: `start` stays."""
+    """The best settings found.
+
+    `start` stays if there is nothing to hold out, or if no trees beat the first opinion: the
+    winner would then be the settings that learn least, and would go on learning least.
+    """
     if not (folds := table.folds(ROWS_TO_TEST)):
         return Tuned(start, [])
     search = _Search(Trials(table, recipe, folds), Space(recipe), swarm.iterations, progress)
     minimise(search.costs, search.space.place_of(start), swarm)
-    return Tuned(search.best.settings, search.convergence)
+    gained = search.best.accuracy > search.trials.untaught_accuracy
+    return Tuned(search.best.settings if gained else start, search.convergence)
 
 
 def nights_to_tune_on(nights: np.ndarray, tuned_before: list[str]) -> list[str]:
@@ -74,6 +79,7 @@ class Trials:
         self._tests = [table.take(fold.test) for fold in folds]
         self._labels = np.concatenate([test.labels for test in self._tests])
         self._first_check = recipe.lowest.rounds
+        self.untaught_accuracy = self._score([{} for _ in folds], recipe.settings).accuracy
 
     def run(self, settings: Settings, rival: float) -> Outcome:
         """The best number of rounds up to `settings.rounds`, given up once it cannot win."""

@@ -6,6 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QRectF, Qt
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from skylabeler.analysis.comparison import duels
 from skylabeler.analysis.evaluation import Evaluation
@@ -18,6 +19,7 @@ from skylabeler.scoring.metrics import Accuracy
 Evaluations = Sequence[Evaluation]
 
 _MOST_BARS = 20
+_FEWEST_ROWS = 4  # a lone bar should not fill the plot
 
 
 def accuracy(plot: Plot, evaluations: Evaluations) -> None:
@@ -49,8 +51,10 @@ def reliability(plot: Plot, evaluations: Evaluations) -> None:
     plot.plot([0, 100], [0, 100], pen=pg.mkPen(look.muted, style=Qt.PenStyle.DashLine))
     for number, each in enumerate(evaluations):
         bands = np.array([(b.confidence, b.accuracy, b.n) for b in each.reliability]).reshape(-1, 3)
-        line = plot.line(*100 * bands.T[:2], look.nth(number), each.model, dots=True)
-        line.setSymbolSize(4 + 14 * np.sqrt(bands[:, 2] / bands[:, 2].sum()))
+        confidence, right, counts = bands.T
+        plot.line(100 * confidence, 100 * right, look.nth(number), each.model)
+        sizes = 5 + 13 * np.sqrt(counts / counts.sum())
+        _dots(plot, 100 * confidence, 100 * right, look.nth(number), sizes)
     plot.setXRange(100 / len(evaluations[0].classes), 100)
     _legend_on_top(plot, len(evaluations), 100)
 
@@ -93,6 +97,13 @@ def profiles(plot: Plot, study: FeatureStudy) -> None:
     plot.setXRange(0, 1)
 
 
+def take_spare_room(widget: QWidget) -> None:
+    """A plot would otherwise ask for more than a small screen has, and make the page scroll."""
+    policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+    policy.setVerticalStretch(1)
+    widget.setSizePolicy(policy)
+
+
 def _intervals(plot: Plot, rows: Sequence[tuple[str, Accuracy | None, int]]) -> None:
     """Each row is a name, a score, and the number of its colour."""
     for place, (_, score, number) in enumerate(rows):
@@ -111,7 +122,7 @@ def _bars(plot: Plot, lengths: dict[str, float]) -> None:
     _name_rows(plot, list(lengths))
 
 
-def _dots(plot: Plot, x: ArrayLike, y: ArrayLike, colour: object, size: int) -> None:
+def _dots(plot: Plot, x: ArrayLike, y: ArrayLike, colour: object, size: ArrayLike) -> None:
     plot.plot(x, y, pen=None, symbol="o", symbolSize=size, symbolBrush=colour, symbolPen=None)
 
 
@@ -120,7 +131,8 @@ def _name_rows(plot: Plot, names: Sequence[str]) -> None:
     plot.name_ticks("left", names)
     plot.getAxis("left").setWidth(max(map(plot.fontMetrics().horizontalAdvance, names)) + 16)
     plot.invertY(True)
-    plot.setYRange(-0.5, len(names) - 0.5, padding=0)
+    spare = max(_FEWEST_ROWS - len(names), 0) / 2
+    plot.setYRange(-0.5 - spare, len(names) - 0.5 + spare, padding=0)
 
 
 def _legend_on_top(plot: Plot, entries: int, top: float) -> None:

@@ -2,21 +2,29 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from skylabeler.analysis.evaluation import NIGHT, RANDOM, Evaluation
 from skylabeler.gui.models.results import LANE, Results
 from skylabeler.gui.state.background import Task, lane_for
 from skylabeler.gui.state.session import Session
-from skylabeler.gui.widgets.basics import Elided, button, choice, column, panel, row, text
+from skylabeler.gui.widgets.basics import (
+    STRETCH,
+    Elided,
+    button,
+    choice,
+    column,
+    panel,
+    row,
+    scrolling,
+    text,
+)
 from skylabeler.gui.widgets.lazy import WhenShown
 from skylabeler.gui.widgets.states import States
 from skylabeler.models.registry import MODELS
 from skylabeler.project.evaluating import evaluate, usual_models
 
 _SPLITS = {NIGHT: "By night or group", RANDOM: "Random 8:2 (optimistic)"}
-_CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class ComparePage(QWidget):
@@ -26,9 +34,9 @@ class ComparePage(QWidget):
         self._tasks: list[Task] = []
         self._scored: dict[str, Evaluation] = {}
         self._problems: list[str] = []
+        self._failed = False
         self._revision = 0
-        self.models = QListWidget(accessibleName="Models to compare")
-        self.models.itemActivated.connect(self._toggle)
+        self.models = {name: QCheckBox(name, toolTip=MODELS[name].title) for name in MODELS}
         self.split = choice(_SPLITS, "What is held out")
         self.search = QCheckBox("Tune in each fold")
         self.search.setToolTip("PSO for XGBoost, a grid search for the baselines. Slow.")
@@ -44,11 +52,11 @@ class ComparePage(QWidget):
 
     @property
     def chosen(self) -> list[str]:
-        items = map(self.models.item, range(self.models.count()))
-        return [item.text() for item in items if item.checkState() == _CHECKED]
+        return [name for name, box in self.models.items() if box.isChecked()]
 
     def _controls(self) -> QWidget:
-        parts = self.models, text("Split", "heading"), self.split, self.search
+        models = scrolling(panel(column(*self.models.values(), STRETCH, spacing=4)))
+        parts = models, text("Split", "heading"), self.split, self.search
         running = self.start, self.cancel, self._step
         controls = panel(column(text("Models", "heading"), *parts, *running, margin=12), "panel")
         controls.setFixedWidth(210)
@@ -59,15 +67,10 @@ class ComparePage(QWidget):
         project, task = self._session.project, self._session.task
         usual = usual_models(project, task)
         quick = [name for name in usual if not MODELS[name].backbones]
-        self.models.clear()
-        for name in (name for name, spec in MODELS.items() if task in spec.tasks):
-            item = QListWidgetItem(name, self.models)
-            item.setToolTip(MODELS[name].title)
-            item.setCheckState(_CHECKED if name in (quick or usual) else _UNCHECKED)
+        for name, box in self.models.items():
+            box.setVisible(task in MODELS[name].tasks)
+            box.setChecked(name in (quick or usual))
         self._run(quick if project.tallies else [])
-
-    def _toggle(self, item: QListWidgetItem) -> None:
-        item.setCheckState(_UNCHECKED if item.checkState() == _CHECKED else _CHECKED)
 
     def _start(self) -> None:
         if not self.chosen:
@@ -77,7 +80,7 @@ class ComparePage(QWidget):
 
     def _run(self, names: list[str]) -> None:
         self._cancel()
-        self._scored, self._problems = {}, []
+        self._scored, self._problems, self._failed = {}, [], False
         self._revision = self._session.project.revision
         self._tasks = [self._submit(name) for name in names]
         self.results.show_evaluations([])
@@ -117,6 +120,7 @@ class ComparePage(QWidget):
 
     def _note_problem(self, reason: str) -> None:
         self._problems.append(reason)
+        self._failed = True
 
     def _refresh(self) -> None:
         running = any(task.running and not task.cancelled for task in self._tasks)
@@ -136,7 +140,9 @@ class ComparePage(QWidget):
             self._show_empty(" ".join(dict.fromkeys(notes)))
 
     def _show_empty(self, reason: str) -> None:
-        if reason or not self._session.project.tallies:
+        if self._failed:
+            self.states.show_failed(reason, ("Try again", self._start))
+        elif reason or not self._session.project.tallies:
             reason = reason or "Label a few frames from each of three nights or more."
             label = partial(self._session.workspace_requested.emit, "Label")
             self.states.show_empty("No score yet", reason, ("Go to Label", label), "chart")

@@ -46,8 +46,9 @@ class Analysis(States):
         split.addWidget(plot)
         split.addWidget(self.table)
         split.setSizes([5500, 4500])
+        charts.take_spare_room(split)
+        split.setMinimumHeight(240)
         parts = column(self.heading, split, self._note, margin=12)
-        parts.setStretchFactor(split, 1)
         super().__init__(panel(parts, "panel"))
         self._tabulate, self._chart, self._lacking = tabulate, chart, lacking
         self._subject: Any = None

@@ -9,6 +9,7 @@ from skylabeler.analysis.comparison import MISSING
 from skylabeler.analysis.validation import Validation
 from skylabeler.errors import SkyLabelerError
 from skylabeler.gui import theme
+from skylabeler.gui.models.charts import take_spare_room
 from skylabeler.gui.state.background import Task, explain
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.state.training import describe
@@ -53,6 +54,11 @@ class TrainPage(QWidget):
         self.convergence = Plot("iteration", "% right, held out", legend=True)
         self.trend = Plot("labels", "% right, held out", legend=True)
         self.history, self.details = Table(*_HEADERS, numbers_from=4), Elided(role="muted")
+        for each in (self.convergence, self.trend, self.history):
+            take_spare_room(each)
+        self.history.setMinimumHeight(90)
+        self.convergence.getPlotItem().legend.setOffset((-8, -8))
+        self.trend.getPlotItem().legend.setOffset((-8, -8))
         self.history.selectionModel().currentRowChanged.connect(self._show_chosen)
         self.view = button("View in Label", self._view, "eye")
         self.restore = button("Restore", self._restore, "undo")
@@ -84,8 +90,9 @@ class TrainPage(QWidget):
             "Versions", self.history, row(self.details, STRETCH, self.view, self.restore)
         )
         board = column(plots, versions, spacing=12, margin=12)
-        board.setStretch(0, 1)
-        board.setStretch(1, 1)
+        for layout in (plots, board):
+            layout.setStretch(0, 1)
+            layout.setStretch(1, 1)
         return panel(board)
 
     # Jobs
@@ -167,6 +174,8 @@ class TrainPage(QWidget):
         self._show_chosen()
 
     def _draw_trend(self) -> None:
+        self.trend.setXRange(0, max((each.samples for each in self._cards), default=1), 0.04)
+        lowest = 90.0
         for number, name in enumerate(dict.fromkeys(each.name for each in self._cards[::-1])):
             scores = {
                 each.samples: 100 * score.value
@@ -175,6 +184,8 @@ class TrainPage(QWidget):
             }
             if points := sorted(scores.items()):
                 self.trend.line(*zip(*points, strict=True), theme.current().nth(number), name, True)
+                lowest = min(lowest, *scores.values())
+        self.trend.setYRange(lowest - 2, 100)
 
     def _show_chosen(self) -> None:
         chosen, shelf = self.chosen, self._session.project.models
