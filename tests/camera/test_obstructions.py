@@ -1,0 +1,46 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from skylabeler.camera.geometry import Geometry
+from skylabeler.camera.obstructions import find_obstructions
+from skylabeler.simulate.camera import SITE
+
+FULL_MOON_H = 15 * 24
+
+
+def shares(shots, site=SITE, frames=None):
+    """Of each cell: what was found hidden, and what truly is."""
+    lens, truth = shots[0].camera.calibration, shots[0].camera.obstruction
+    mask = find_obstructions(frames or [shot.frame() for shot in shots], lens, site)
+    return Geometry(lens, mask).hidden_share, Geometry(lens, truth).hidden_share
+
+
+def test_one_clear_frame_shows_the_dome(shoot):
+    np.testing.assert_allclose(*shares([shoot()]), atol=0.06)
+
+
+def test_starless_frames_show_the_dome_without_a_site(shoot):
+    overcast = [shoot(25 * night, thick=1, seed=night) for night in range(7)]
+    np.testing.assert_allclose(*shares(overcast, site=None), atol=0.06)
+
+
+@pytest.mark.parametrize("count", [1, 3, 8])
+@pytest.mark.parametrize(("start_h", "thick"), [(0, 0.2), (0, 0.6), (0, 1), (FULL_MOON_H, 0.3)])
+def test_cloud_and_glare_are_never_obstructions(shoot, count, start_h, thick):
+    found, true = shares([shoot(start_h + n / 2, thick, seed=3) for n in range(count)])
+    assert (found - true).max() < 0.15
+
+
+def test_burnt_in_text_and_missing_pixels_are_masked(shoot):
+    shot = shoot()
+    frame, ink = shot.frame(), Image.new("L", (400, 400))
+    ImageDraw.Draw(ink).text((100, 250), "2025-09-21 22:00:00  60.0 s", fill=255)
+    pixels = np.where(np.array(ink) > 100, np.float32(65535), frame.pixels)
+    pixels[90:110, 120:160] = np.nan
+    mask = find_obstructions([replace(frame, pixels=pixels)], shot.camera.calibration, SITE)
+    assert mask[np.array(ink) > 100].mean() > 0.9
+    assert mask[91:109, 121:159].all()
+    assert not mask[170:230, 150:230].any()
