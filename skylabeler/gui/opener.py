@@ -14,9 +14,13 @@ from skylabeler.project.recent import project_for, remember
 from skylabeler.store.database import DamagedDatabase
 
 if TYPE_CHECKING:
+    from skylabeler.gui.project_page import ProjectPage
     from skylabeler.gui.window import MainWindow
     from skylabeler.project.core import Project
     from skylabeler.project.indexing import Added
+
+
+Sequel = Callable[["ProjectPage"], object] | None  # what to do once the project is on screen
 
 
 class Opener(QObject):
@@ -34,7 +38,9 @@ class Opener(QObject):
             paths[0].is_file() and project_for(paths[0].parent)
         ):
             is_frames = folder != paths[0].resolve()
-            self._load(folder, self._window.commands["rescan"].trigger if is_frames else None)
+            self._load(
+                folder, (lambda _: self._window.commands["rescan"].trigger()) if is_frames else None
+            )
         else:
             from skylabeler.gui.dialogs.setup import SetupDialog
 
@@ -70,9 +76,11 @@ class Opener(QObject):
 
     def _create(self, paths: list[Path], folder: Path, settings: dict[str, Any]) -> None:
         from skylabeler.project.errands import set_up
+        from skylabeler.project.indexing import TAKEN_AS_UTC
 
         def load(added: "Added") -> None:
-            self._load(folder, lambda: self._window.page and self._window.page.report(added))
+            added.problems = [each for each in added.problems if each != TAKEN_AS_UTC]  # as agreed
+            self._load(folder, lambda page: page.report(added))
 
         self._run(f"Setting up {folder.name}", load, partial(set_up, **settings), folder, paths)
 
@@ -80,25 +88,27 @@ class Opener(QObject):
         from skylabeler.project.recovering import recover
 
         def load(steps: list[str]) -> None:
-            self._load(folder, partial(self._window.banner.say, " ".join(steps)) if steps else None)
+            self._load(
+                folder, (lambda _: self._window.banner.say(" ".join(steps))) if steps else None
+            )
 
         self._run("Going back to the backup", load, recover, folder)
 
     def _load_demo(self, folder: Path) -> None:
-        self._load(folder, lambda: self._window.page and self._window.page.start_demo())
+        self._load(folder, lambda page: page.start_demo())
 
-    def _load(self, folder: Path, then: Callable[[], object] | None = None) -> None:
+    def _load(self, folder: Path, then: Sequel = None) -> None:
         from skylabeler.project.core import Project
 
         show = partial(self._show, then)
         self._run(f"Opening {folder.name}", show, Project.open, folder, lane=THREAD)
 
-    def _show(self, then: Callable[[], object] | None, project: "Project") -> None:
+    def _show(self, then: Sequel, project: "Project") -> None:
         remember(project.folder)
-        self._window.show_project(project)
+        page = self._window.show_project(project)
         self._window.commands["annotator"].trigger()
         if then:
-            then()
+            then(page)
 
     def _run(
         self, title: str, on_done: Callable[[Any], object], *call: Any, lane: str = SET_UP

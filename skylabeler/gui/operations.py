@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from skylabeler.gui.dialogs.files import ask_folder, ask_open, ask_save
 from skylabeler.gui.label.words import count
-from skylabeler.gui.state.background import THREAD, WORK, lane_for
+from skylabeler.gui.state.background import SET_UP, THREAD, WORK, lane_for
 from skylabeler.gui.state.session import Session
 from skylabeler.labels.classes import CELLS
 from skylabeler.project import errands, exchange, indexing
@@ -58,14 +58,13 @@ def export_labels(page: "ProjectPage", session: Session) -> None:
 
 def calibrate(page: "ProjectPage", session: Session) -> None:
     done = partial(report_calibration, page, session)
-    session.background.run(errands.recalibrate, session.project, title="Calibrating", on_done=done)
+    session.background.run(
+        errands.recalibrate, session.project, lane=SET_UP, title="Calibrating", on_done=done
+    )
 
 
 def report_calibration(page: "ProjectPage", session: Session, remarks: list[str]) -> None:
     page.report(indexing.Added(problems=remarks))
-    camera = session.project.camera_for(session.record) if session.record else None
-    if camera and camera.rms_deg is not None:
-        session.say(f"Calibrated on {camera.matched:,} stars, to {camera.rms_deg:.2f}° RMS.")
 
 
 def unseen(session: Session, remarks: list[str]) -> list[str]:
@@ -105,9 +104,9 @@ def predict_all(page: "ProjectPage", session: Session) -> None:
 
 def _index(page: "ProjectPage", session: Session, paths: list[Path] | None) -> None:
     def report(added: indexing.Added) -> None:
-        session.say(f"{count(len(added.new), 'new frame')}.")
         if added.new or paths:
             page.report(added)
+        session.say(f"{count(len(added.new), 'new frame')}.")
 
     session.background.run(
         indexing.add_frames,

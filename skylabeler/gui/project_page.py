@@ -32,7 +32,7 @@ from skylabeler.project.core import Project
 from skylabeler.project.indexing import Added
 from skylabeler.store.database import DamagedDatabase
 
-MESSAGE_MS = 6000
+MESSAGE_MS = 10_000
 
 
 class ProjectPage(QWidget):
@@ -83,7 +83,11 @@ class ProjectPage(QWidget):
         self.session.close()
 
     def report(self, added: Added) -> None:
-        """Say what went wrong as frames were added, if anything did."""
+        """Say how indexing and calibrating went."""
+        session = self.session
+        camera = session.project.camera_for(session.record) if session.record else None
+        if camera and camera.rms_deg is not None:
+            session.say(f"Calibrated on {camera.matched:,} stars, to {camera.rms_deg:.2f}° RMS.")
         remarks, remedies = operations.unseen(self.session, added.problems), []
         if remarks:
             remedies.append(("Site and clock…", self._actions["settings"].trigger))

@@ -65,7 +65,7 @@ RED = Theme(
     "red", window="#000000", panel="#0b0000", raised="#200000", line="#3a0000", text="#e60000",
     muted="#ab0000", accent="#ff0000", selection="#420000", good="#c40000", warning="#ff0000",
     danger="#ff0000", sky="#000000", ink="#ff0000", series=_REDS,
-    over_sky=("#c80000", "#ff0000", "#ff0000", "#ff0000"), red_only=True,
+    over_sky=("#b40000", "#ff0000", "#ff0000", "#ff0000"), red_only=True,
 )
 # fmt: on
 THEMES = {theme.name: theme for theme in (DARK, LIGHT, RED)}

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, Qt, QUrl
-from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QByteArray, QMargins, Qt, QUrl
+from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QMenuBar, QSizePolicy, QStackedWidget, QWidget
 
 from skylabeler.errors import SkyLabelerError
@@ -48,7 +48,8 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(panel(column(self.banner, self._pages, spacing=0)))
         self.welcome.chosen.connect(self.opener.open)
         self._bind()
-        self.resize(0.85 * self.screen().availableSize())
+        screen = self.screen().availableGeometry()
+        self.setGeometry(screen.marginsRemoved(QMargins(6, 6, 6, 6) * (screen.height() // 100)))
         if not self.restoreGeometry(QByteArray.fromBase64(preferences.recall("geometry").encode())):
             self.setWindowState(Qt.WindowState.WindowMaximized)
 
@@ -90,6 +91,16 @@ class MainWindow(QMainWindow):
             ("Show the log file", _show_log),
             alarm=True,
         )
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        """The overlay is hidden for as long as its key is held."""
+        held = self.commands["hide"]
+        if (
+            held.isChecked()
+            and event.key() == held.shortcut()[0].key()
+            and not event.isAutoRepeat()
+        ):  # type: ignore[index]
+            held.trigger()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_paths(event.mimeData()):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import Qt
 
+from skylabeler.gui.state.background import PREDICT, THREAD, Background
 from skylabeler.gui.window import MainWindow
 from skylabeler.project import voting
 from skylabeler.project.core import Project
@@ -12,6 +13,7 @@ from skylabeler.project.measuring import measure_frames
 from skylabeler.simulate.annotators import ANNOTATORS
 from skylabeler.simulate.camera import Camera
 from skylabeler.simulate.nights import demo_plan, write_shots
+from tests.gui.observer import Observer
 
 
 @pytest.fixture(scope="session")
@@ -49,7 +51,14 @@ def bare_window(qtbot, qapp, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def window(bare_window, folder):
+def window(bare_window, folder, monkeypatch):
+    """Suggestions are made in a thread here, to spare each test a process."""
+    submit = Background._submit
+
+    def in_thread(self, task, lane, *call):
+        return submit(self, task, THREAD if lane == PREDICT else lane, *call)
+
+    monkeypatch.setattr(Background, "_submit", in_thread)
     session = bare_window.show_project(Project.open(folder)).session
     session.training.automatic = False
     session.set_annotator("Ana")
@@ -74,3 +83,10 @@ def labelled(session, shots):
         votes = {each: annotator.votes(shot) for each, shot in zip(ids, shots, strict=True)}
         voting.cast(session.project, annotator.name, votes)
     session.announce_votes(ids)
+
+
+@pytest.fixture
+def observer(window, qtbot):
+    observer = Observer(window, qtbot)
+    observer.settle()
+    return observer

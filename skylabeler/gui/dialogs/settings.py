@@ -10,6 +10,7 @@ from skylabeler.errors import SkyLabelerError
 from skylabeler.gui.dialogs.base import Dialog
 from skylabeler.gui.dialogs.reading_form import ReadingForm
 from skylabeler.gui.operations import report_calibration
+from skylabeler.gui.state.background import SET_UP
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import scrolling
 from skylabeler.labels.votes import WHOLE_FRAME, clean_name, name_key
@@ -49,7 +50,12 @@ class SettingsDialog(Dialog):
             changes["blind_share"] = self.blind.value() / 100
         done = partial(report_calibration, self._page, session)
         session.background.run(
-            reconfigure, session.project, title="Applying the settings", on_done=done, **changes
+            reconfigure,
+            session.project,
+            lane=SET_UP,
+            title="Applying the settings",
+            on_done=done,
+            **changes,
         )
 
     def _sky_types(self) -> tuple[str, ...]:

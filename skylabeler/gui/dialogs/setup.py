@@ -52,6 +52,7 @@ class SetupDialog(Dialog):
             self.heading, self.class_folders, self.advice, self.form, STRETCH, place, spacing=10
         )
         self.lay_out(scrolling(panel(body)), QSize(620, 540))
+        self.move(self.screen().availableGeometry().center() - self.rect().center())
         self.class_folders.hide()
         self.confirm.setEnabled(False)
         self.form.latitude.setFocus()

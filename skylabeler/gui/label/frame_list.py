@@ -43,7 +43,7 @@ class FrameList(QFrame):
             "confidence": choice(CONFIDENCES, "Confidence in the least certain cell"),
         }
         self.table = _table()
-        self._model = FrameModel(self.table, session)
+        self._model = FrameModel(self.table, session, look_ahead=3)
         self.table.setItemDelegate(_Row(labelling, self._model))
         self._states, self.count = States(self.table), Elided(role="muted")
         self.count.setContentsMargins(10, 5, 10, 5)
@@ -174,7 +174,7 @@ class _Row(QStyledItemDelegate):
         tally = session.project.tally(record.id)
         pip = QRectF(box.right() - _PIP, box.center().y() - _PIP / 2, _PIP, _PIP)
         mine = labelling.progress(record, session.annotator)
-        _paint_pip(painter, pip, mine, look.accent if mine else look.line)
+        _paint_pip(painter, pip, mine, look.accent if mine else look.muted)
         others = [name for name in tally.votes if name != name_key(session.annotator)]
         shares = [share for name in others if (share := labelling.progress(record, name))]
         for share in shares[:_MOST_PIPS]:
@@ -194,7 +194,7 @@ class _Row(QStyledItemDelegate):
 
 
 def _paint_pip(painter: QPainter, box: QRectF, share: float, colour: str) -> None:
-    painter.setPen(QPen(QColor(colour), 1))
+    painter.setPen(QPen(theme.colour(colour, 1 if share else 0.4), 1))
     painter.setBrush(QColor(colour) if share == 1 else Qt.BrushStyle.NoBrush)
     painter.drawEllipse(box)
     if 0 < share < 1:

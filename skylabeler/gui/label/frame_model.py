@@ -13,11 +13,12 @@ from skylabeler.store.records import FrameRecord
 
 
 class FrameModel(QAbstractTableModel):
-    def __init__(self, view: QAbstractItemView, session: Session) -> None:
+    def __init__(self, view: QAbstractItemView, session: Session, look_ahead: int = 0) -> None:
         super().__init__(view)
         self.frames: Sequence[FrameRecord] = ()
         self._first_row = 0
         self._view, self._session = view, session
+        self._look_ahead = look_ahead
         self._following = False
         view.setModel(self)
         view.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
@@ -72,7 +73,9 @@ class FrameModel(QAbstractTableModel):
             together = [row for _, row in run]
             selection.select(self.index(together[0], 0), self.index(together[-1], 0))
         if (row := self.row_of(session.record)) is not None and not session.browser.selected:
+            self._view.scrollTo(self.index(min(row + self._look_ahead, len(self.frames) - 1), 0))
             self._view.setCurrentIndex(self.index(row, 0))
+            self._view.scrollTo(self.index(row, 0))
         self._view.selectionModel().select(
             selection, QItemSelectionModel.SelectionFlag.ClearAndSelect
         )

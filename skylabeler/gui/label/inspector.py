@@ -104,7 +104,10 @@ class Inspector(QFrame):
                 classes, self._shares(len(classes)), map(look.nth, range(len(classes))), strict=True
             )
         )
-        self.bars.set_rows(bars if by_cell else sorted(bars, key=lambda bar: -(bar[1] or 0))[:3])
+        likeliest = sorted(
+            (bar for bar in bars if bar[1] is not None), key=lambda bar: -(bar[1] or 0)
+        )[:3]
+        self.bars.set_rows(bars if by_cell else likeliest or [("no prediction", None, look.line)])
         self.votes.set_lines(self._frame_lines() if by_cell and whole else self._cell_lines())
 
     def _shares(self, count: int) -> list[float | None]:

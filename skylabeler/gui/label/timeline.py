@@ -56,7 +56,7 @@ class Night:
     @cached_property
     def limits(self) -> tuple[float, float]:
         start, end = self.spans[0, 0], self.spans[-1, 1]
-        spare = max(4 * (self.spans[0, 1] - start) - (end - start), 0) / 2
+        spare = max(12 * (self.spans[0, 1] - start) - (end - start), 0) / 2
         return start - spare, end + spare
 
     @cached_property

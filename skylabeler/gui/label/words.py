@@ -59,7 +59,8 @@ def readout(
     if (value := picture.value_at(x, y)) is None:
         return ""
     averaged = "≈ " if picture.reduction > 1 else ""
-    numbers = " ".join(f"{each:.5g}" for each in np.atleast_1d(value))
+    channels = np.atleast_1d(value)
+    numbers = " ".join(f"{each:.5g}" for each in (channels if np.ptp(channels) else channels[:1]))
     parts = [f"x {x:.0f}  y {y:.0f}", f"value {averaged}{numbers}"]
     alt_deg, az_deg = map(float, calibration.to_sky(x, y)) if calibration else (np.nan, np.nan)
     if alt_deg >= 0:

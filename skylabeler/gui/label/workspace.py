@@ -4,7 +4,15 @@ from functools import partial
 
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QHideEvent, QKeyEvent
-from PySide6.QtWidgets import QSplitter, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QSplitter,
+    QToolBar,
+    QToolButton,
+    QWidget,
+)
 
 from skylabeler.gui.actions import Actions, Handler
 from skylabeler.gui.dialogs.files import ask_save
@@ -50,15 +58,21 @@ class LabelWorkspace(QWidget):
         self.inspector = Inspector(
             self.labelling, self.sky_types, panel(column(self.accept, margin=10))
         )
+        self.accept.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._lay_out()
         self._connect()
         self._restore()
         self.setFocusProxy(self.view)
 
-    def keyReleaseEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_H and not event.isAutoRepeat() and self._actions.is_on("hide"):
-            self._actions["hide"].trigger()
-        event.ignore()
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Keys that the list and the sheet use themselves, when they have the focus."""
+        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self._session.browser.step(1 if event.key() == Qt.Key.Key_Down else -1)
+        elif event.key() == Qt.Key.Key_Escape:
+            self._gestures.stop_film()
+            self._session.browser.select([])
+        else:
+            event.ignore()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._gestures.stop_film()
@@ -107,6 +121,7 @@ class LabelWorkspace(QWidget):
         self.inspector.model_chosen.connect(self.view.setFocus)
         self.view.pointer_moved.connect(self._point)
         self.view.pointer_left.connect(self._unpoint)
+        QApplication.instance().focusChanged.connect(self._share_space_bar)  # type: ignore[union-attr]
         self._splitter.splitterMoved.connect(self._remember_layout)
         session.task_changed.connect(self._show_task)
         session.focus_changed.connect(self._highlight)
@@ -167,6 +182,9 @@ class LabelWorkspace(QWidget):
         self._stretch(stretch if stretch in STRETCHES else session.pictures.stretch)
         self._show_task()
         self.stage.load()
+
+    def _share_space_bar(self, before: QWidget | None, now: QWidget | None) -> None:
+        self._actions.set_available("cell.paint", not isinstance(now, QAbstractButton | QComboBox))
 
     def _remember_layout(self) -> None:
         preferences.remember("label_layout", self._splitter.saveState().toBase64().toStdString())

@@ -11,7 +11,7 @@ from skylabeler.camera.lens import Calibration
 from skylabeler.gui import theme
 from skylabeler.gui.sky import stretch
 
-_RED_CEILING = 0.7  # leaves the brightest red to the overlay
+_RED_CEILING = 0.6  # leaves the brightest red to the overlay
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,7 @@ from skylabeler.gui import theme
 from skylabeler.gui.sky import annotations, overlay
 from skylabeler.gui.sky.picture import Picture, sky_circle
 
-_FIT_ALT_DEG = grid.LOWEST_ALT_DEG - 10
+_FIT_ALT_DEG = grid.LOWEST_ALT_DEG - 8
 _LEFT, _RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 
 

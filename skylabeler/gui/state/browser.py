@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from skylabeler.gui.sky.overlay import DOUBTFUL_BELOW
-from skylabeler.gui.state.background import THREAD, WORK, Latest
+from skylabeler.gui.state.background import THREAD, WORK, Latest, Task
 from skylabeler.labels.merge import DISPUTED
 from skylabeler.project.browsing import Overview, least_confidence, overview
 from skylabeler.project.queues import queue as rank
@@ -52,14 +52,14 @@ class Browser(QObject):
         self.queue, self.given_title, self.filters = ALL, "", Filters()
         self.frames: Sequence[FrameRecord] = ()
         self.selected: list[FrameRecord] = []  # empty unless there are several
-        self.ranking = False
+        self.ranking: Task | None = None
         self._session = session
         self._queued: Sequence[str] = ()
         self._rows: dict[str, int] = {}
         self._places: dict[str, int] = {}
         self._direction = 1
         self._overview = Overview({}, {})
-        self._surveyor, self._ranker = Latest(session.background), Latest(session.background)
+        self._surveyor = Latest(session.background)
         self._untallied = session.project.voted_ids
         self._idle = QTimer(self, interval=10)
         self._idle.timeout.connect(self._tally_ahead)
@@ -135,34 +135,34 @@ class Browser(QObject):
         self._list(move=True)
 
     def show_night(self, night: str) -> None:
-        self.queue, self.filters = ALL, Filters(night=night)
-        self._list(move=True)
+        self.filters = Filters(night=night)
+        self._take_queue(ALL, ())
 
     def show_given(self, title: str, frame_ids: Sequence[str]) -> None:
         self.given_title, self.filters = title, Filters()
         self._take_queue(GIVEN, frame_ids)
 
     def show_queue(self, queue: str) -> None:
-        self._ranker.drop()
         if queue == ALL:
             self._take_queue(ALL, ())
         elif queue != GIVEN:
-            session, self.queue, self.ranking = self._session, queue, True
-            self._ranker.run(
+            self._stop_ranking()
+            session, self.queue = self._session, queue
+            self.ranking = session.background.run(
                 rank,
                 *(session.project, queue, session.annotator, session.task),
-                lane="ranking",
+                lane=WORK,
                 title="Ranking the frames",
                 on_done=partial(self._take_queue, queue),
-                on_failed=self._fail_to_rank,
             )
+            self.ranking.ended.connect(partial(self._end_ranking, self.ranking))
             self.changed.emit()
 
     def include_current(self) -> None:
         """Lift whatever keeps the current frame off the list."""
         if self.row is None:
-            self.queue, self.filters = ALL, Filters()
-            self._list(move=False)
+            self.filters = Filters()
+            self._take_queue(ALL, ())
 
     def survey(self) -> None:
         """Gather what the Moon and confidence filters need."""
@@ -176,14 +176,20 @@ class Browser(QObject):
             self._list(move=True)
 
     def _take_queue(self, queue: str, frame_ids: Sequence[str]) -> None:
-        self.queue, self._queued, self.ranking = queue, list(dict.fromkeys(frame_ids)), False
+        self._stop_ranking()
+        self.queue, self._queued = queue, list(dict.fromkeys(frame_ids))
         self._list(move=True)
         if queue != ALL:
             self.jump(0)
 
-    def _fail_to_rank(self, reason: str) -> None:
-        self._session.warn(reason)
-        self._take_queue(ALL, ())
+    def _stop_ranking(self) -> None:
+        if self.ranking:
+            self.ranking.cancel()
+        self.ranking = None
+
+    def _end_ranking(self, task: Task) -> None:
+        if task is self.ranking:  # it failed, or was cancelled
+            self._take_queue(ALL, ())
 
     def _rank_again(self) -> None:
         self.survey()

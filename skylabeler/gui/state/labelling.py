@@ -135,8 +135,8 @@ class Labelling(QObject):
 
     def _blocked(self, record: FrameRecord) -> list[int]:
         geometry = self.session.project.geometry_for(record)
-        shown = geometry and self.session.task == CELLS
-        return np.flatnonzero(geometry.blocked).tolist() if geometry and shown else []
+        by_cell = self.session.task == CELLS
+        return np.flatnonzero(geometry.blocked).tolist() if geometry and by_cell else []
 
     def _key(self, record: FrameRecord) -> tuple[str, str]:
         return name_key(self.session.annotator), record.id
@@ -176,9 +176,11 @@ class Labelling(QObject):
         self._cast("Erase", {r: dict.fromkeys(self.session.my_votes(r.id)) for r in records})
 
     def copy(self, source: FrameRecord, records: Sequence[FrameRecord]) -> bool:
-        """False if I have no votes on the source."""
+        """False if I have no votes on the source. An accepted suggestion stays one when copied."""
         if votes := self.session.my_votes(source.id):
-            self._cast("Copy votes", {each: votes for each in records if self.open_cells(each)})
+            standing = self.session.project.tally(source.id).standing(VOTE, self.session.annotator)
+            accepted = {cell for cell, vote in standing.items() if vote.origin == ACCEPTED}
+            self._cast("Copy votes", {r: votes for r in records if self.open_cells(r)}, accepted)
         return bool(votes)
 
     def vote_sky_type(self, label: str, records: Sequence[FrameRecord]) -> bool:
@@ -208,9 +210,15 @@ class Labelling(QObject):
         spared = {cell for cell, mark in marks.items() if mark.label == MOON != label}
         return [cell for cell in self.open_cells(record) if cell not in spared]
 
-    def _cast(self, title: str, votes: Mapping[FrameRecord, Votes]) -> bool:
+    def _cast(
+        self, title: str, votes: Mapping[FrameRecord, Votes], accepted: Collection[int] = ()
+    ) -> bool:
         self.view = MINE
-        by_origin = {(record.id, self._origin(record)): each for record, each in votes.items()}
+        by_origin: dict[tuple[str, str], dict[int, str | None]] = defaultdict(dict)
+        for record, answers in votes.items():
+            origin = self._origin(record)
+            for cell, label in answers.items():
+                by_origin[record.id, ACCEPTED if cell in accepted else origin][cell] = label
         title += f" on {len(votes):,} frames" if len(votes) > 1 else ""
         saved = self.session.perform(title, _cast_by_origin, by_origin)
         self.changed.emit()

@@ -1,6 +1,7 @@
 """Suggestions for the frames in and near view, and the answer of the model being viewed."""
 
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 SUGGESTIONS_KEPT = 5000
 _BATCH, _BATCH_S = 24, 0.1  # the frame in view never waits longer than this behind others
 _NEARBY = 400
+_CALM_MS = 4000  # while new models come faster than this, the rest of the night can wait
 
 
 class Predictions(QObject):
@@ -40,6 +42,8 @@ class Predictions(QObject):
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._ask)
         self._soon.start()
+        self._calm = QTimer(self, singleShot=True, interval=_CALM_MS)
+        self._calm.timeout.connect(self._ask)
         session.frame_changed.connect(self._soon.start)
         session.frames_changed.connect(self._outdate)
         session.models_changed.connect(self._outdate)
@@ -85,9 +89,12 @@ class Predictions(QObject):
 
     def _outdate(self) -> None:
         self._generation += 1
-        self._outdated, self._viewed = set(self.suggestions), None
+        # A frame with votes keeps what it has: the new model has seen those, and may not speak.
+        self._outdated = self.suggestions.keys() - set(self._session.project.voted_ids)
+        self._viewed = None
         self._latest.drop()
         self._soon.start()
+        self._calm.start()
 
     def _lane(self, model: str | None = None) -> str:
         default = self._session.project.models.default(self._session.task)
@@ -118,12 +125,15 @@ class Predictions(QObject):
 
     def _wanted(self, record: FrameRecord) -> list[FrameRecord]:
         near = [record, *self._session.browser.neighbours()]
-        stale = [r for r in near if r.id in self._outdated or self.is_coming(r)]
-        if stale := list(filter(self._can_have, stale)):
+        if stale := list(filter(self._is_stale, near)):
             return stale
         slow = self._lane() != PREDICT  # a CNN would keep a core busy for the whole night
         others = self._also if slow else [*self._also, *self._session.browser.around(_NEARBY)]
-        return list(filter(self.is_coming, others))[:_BATCH]
+        lacking = self.is_coming if self._calm.isActive() else self._is_stale
+        return list(islice(filter(lacking, others), _BATCH))
+
+    def _is_stale(self, record: FrameRecord) -> bool:
+        return record.id in self._outdated or self.is_coming(record)
 
     def _give_up(self, generation: int, records: list[FrameRecord], reason: str) -> None:
         self._keep(generation, {record.id: Suggestion(None, reason) for record in records})

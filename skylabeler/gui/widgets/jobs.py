@@ -32,6 +32,7 @@ class JobProgress(QWidget):
         self.step, self._bar = Elided(role="muted"), QProgressBar(textVisible=False)
         self.cancel = button("Cancel", task.cancel)
         self.plot = Plot("step", legend=True)
+        self.plot.getPlotItem().legend.setOffset((-8, -8))
         self.plot.setMinimumHeight(200)
         self.plot.hide()
         heading = row(Elided(task.title, "strong"), STRETCH, self.cancel)

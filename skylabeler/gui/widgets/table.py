@@ -30,7 +30,7 @@ class Table(QTableView):
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setResizeContentsPrecision(50)
-        header.setStretchLastSection(True)
+        header.setStretchLastSection(numbers_from is None)  # numbers stay beside their names
         header.setHighlightSections(False)
         self.clicked.connect(lambda index: self.row_chosen.emit(index.row()))
 

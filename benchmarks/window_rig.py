@@ -1,0 +1,163 @@
+"""Simulated projects, and a window that is driven by input events and timed."""
+
+import os
+import time
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+from PIL import Image
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+
+from skylabeler.gui.app import application
+from skylabeler.gui.sky.stretch import stretch
+from skylabeler.gui.window import MainWindow
+from skylabeler.project.calibrating import place_by_hand
+from skylabeler.project.core import Project
+from skylabeler.project.creating import create_project
+from skylabeler.project.demo import build_demo
+from skylabeler.project.measuring import measure_frames
+from skylabeler.project.sources import file_stamp
+from skylabeler.project.voting import cast
+from skylabeler.simulate.annotators import ANNOTATORS
+from skylabeler.simulate.camera import Camera
+from skylabeler.simulate.nights import demo_plan, plan_season, write_shots
+from skylabeler.sky.nights import night_of
+from skylabeler.store.predictions import Prediction
+from skylabeler.store.records import FileRecord
+
+LARGE = (5184, 3456)
+
+
+def demo(root):
+    with build_demo(root / "demo") as project:
+        project.update_settings(blind_share=0)
+    return root / "demo"
+
+
+def large_jpegs(root):
+    """Sixteen 18-megapixel colour JPEGs: simulated frames enlarged, with noise of their own."""
+    folder, frames = root / "large", root / "large-frames"
+    if folder.exists():
+        return folder
+    frames.mkdir(exist_ok=True)
+    shots, (width, height) = demo_plan()[:16], LARGE
+    noise = np.random.default_rng(0).integers(0, 14, (height, width, 3), np.uint8)
+    for shot in shots:
+        sky = Image.fromarray(stretch(shot.frame().pixels, "asinh")).resize((height, height))
+        pixels = noise.copy()
+        pixels[:, :height] += np.minimum(sky, 240)[..., None]
+        Image.fromarray(pixels).save(frames / f"{shot.time:%Y%m%d_%H%M%S}.jpg", quality=90)
+    lens, scale = shots[0].camera.calibration, height / shots[0].camera.size
+    grown = {name: scale * getattr(lens, name) for name in ("centre_x", "centre_y", "px_per_deg")}
+    with create_project(folder, [frames], blind_share=0).project as project:
+        place_by_hand(
+            project, project.frames[0], replace(lens, width=width, height=height, **grown)
+        )
+        vote(project, project.frames[:8], shots)
+    return folder
+
+
+def archive(root, count=50_000, labelled=2_000):
+    """A year and a half of frames: links to a hundred simulated files, indexed under new times."""
+    folder, links = root / "archive", root / "archive-frames"
+    if folder.exists():
+        return folder
+    links.mkdir(exist_ok=True)
+    shots = plan_season(date(2025, 9, 20), 8, camera=Camera(size=548))[:100]
+    write_shots(shots, root / "archive-originals")
+    with create_project(folder, [root / "archive-originals"]).project as project:
+        originals, records, files = project.frames, [], []
+        for number in range(count - len(originals)):
+            night, slot = divmod(number, 100)
+            original, path = originals[slot], links / f"{number}.fits"
+            os.link(original.path, path)
+            timestamp = originals[0].timestamp + 86_400 * (night + 10) + 300 * slot
+            record = original._replace(
+                id=f"{number:032x}", name=path.name, path=str(path), timestamp=timestamp
+            )
+            records.append(record._replace(night=night_of(record.time_utc, project.site)))
+            files.append(FileRecord(str(path), file_stamp(path), record.id))
+        project.records.put_frames(records, files)
+        _store_predictions(project, records)
+        project.refresh()
+        vote(project, records[:labelled], shots * (labelled // len(shots)))
+        measure_frames(project, records[:labelled])
+    return folder
+
+
+def _store_predictions(project, records):
+    """For the confidence filter to work on. Their key marks them as out of date."""
+    odds = np.random.default_rng(0).dirichlet((0.03, 0.003, 0.02), (len(records), 37))
+    classes, blocked = project.classes("cells"), np.zeros(37, bool)
+    predictions = [
+        Prediction(r.id, "stars", 0, classes, p, blocked)
+        for r, p in zip(records, odds, strict=True)
+    ]
+    project.records.put_predictions("cells", predictions, {each.id: "" for each in records})
+
+
+def vote(project, records, shots):
+    for annotator in ANNOTATORS:
+        answers = {id(shot): annotator.votes(shot) for shot in {id(s): s for s in shots}.values()}
+        cast(
+            project,
+            annotator.name,
+            {r.id: answers[id(s)] for r, s in zip(records, shots, strict=False)},
+        )
+
+
+class Rig:
+    def __init__(self, size=(1920, 1050)):
+        self.app = application()
+        self.window = MainWindow()
+        self.window.setWindowState(Qt.WindowState.WindowNoState)
+        self.window.resize(*size)
+        self.window.show()
+
+    def open(self, folder, annotator="Simulated observer"):
+        """Seconds until the first frame is on screen."""
+        began = time.perf_counter()
+        self.session = self.window.show_project(Project.open(folder)).session
+        self.session.set_annotator(annotator)
+        self.label = self.window.show_workspace("Label")
+        self.shown()
+        return time.perf_counter() - began
+
+    def until(self, condition):
+        while not condition():
+            self.app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+
+    def rest(self, seconds):
+        end = time.perf_counter() + seconds
+        QTimer.singleShot(
+            round(1000 * seconds) + 1, Qt.TimerType.PreciseTimer, self.window, lambda: None
+        )
+        self.until(lambda: time.perf_counter() >= end)
+
+    def painted(self):
+        """The scene, then the widgets, then the screen."""
+        for _ in range(3):
+            self.app.processEvents()
+
+    def shown(self):
+        self.until(lambda: self.label.stage.is_current)
+        self.painted()
+
+    def suggested(self):
+        self.shown()
+        self.until(lambda: not self.session.predictions.is_coming(self.session.record))
+
+    def press(self, *keys):
+        for key in keys:
+            QTest.keySequence(self.label.view, QKeySequence(key))
+
+    def stroke(self, cells):
+        viewport, left = self.label.view.viewport(), Qt.MouseButton.LeftButton
+        points = [self.label.view.position_of(cell) for cell in cells]
+        QTest.mousePress(viewport, left, pos=points[0])
+        for point in points[1:]:
+            QTest.mouseMove(viewport, point)
+        QTest.mouseRelease(viewport, left, pos=points[-1])

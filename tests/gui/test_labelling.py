@@ -1,0 +1,216 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from skylabeler.camera.grid import CELL_RING
+from skylabeler.errors import SkyLabelerError
+from skylabeler.gui.sky.overlay import Mark
+from skylabeler.labels.votes import ACCEPTED, BLIND, PAINTED, VOTE, WHOLE_FRAME
+from skylabeler.project import voting
+from skylabeler.project.training import train
+from skylabeler.sky.ephemeris import moon
+from tests.gui.observer import LEFT
+
+SHIFT = Qt.KeyboardModifier.ShiftModifier
+
+
+def origins(session, record):
+    votes = session.project.tally(record.id).standing(VOTE, session.annotator)
+    return {cell: vote.origin for cell, vote in votes.items()}
+
+
+def shift_click_row(observer, row):
+    table = observer.label.frames.table
+    place = table.visualRect(table.model().index(row, 0)).center()
+    QTest.mouseClick(table.viewport(), LEFT, SHIFT, place)
+
+
+def test_a_stroke_shows_at_once_is_saved_on_release_and_is_one_step(observer):
+    observer.press("3")
+    observer.stroke(0, 28, release=False)  # one jump, over three cells
+    assert observer.marks[10] == Mark("covered")
+    assert observer.votes == {}
+    QTest.mouseRelease(observer.label.view.viewport(), LEFT)
+    assert observer.votes == dict.fromkeys([0, 1, 10, 19, 28], "covered")
+    observer.press("Right", "Ctrl+Z")
+    assert observer.session.browser.row == 0, "undo returns to the frame that it changes"
+    assert observer.votes == {}
+    observer.press("Ctrl+Shift+Z")
+    assert len(observer.votes) == 5
+
+
+def test_enter_accepts_all_but_painted_unsure_and_blocked_cells(observer, session):
+    record = session.record
+    blocked = [cell for cell, mark in enumerate(observer.marks) if mark.label == "blocked"]
+    observer.press("3")
+    observer.stroke(5)
+    observer.press("4")
+    observer.stroke(6)
+    observer.press("Return")
+    assert session.browser.row == 1
+    rest = set(range(37)) - {5, 6, *blocked}
+    assert blocked
+    assert origins(session, record) == dict.fromkeys(rest, ACCEPTED) | {5: PAINTED}
+    observer.settle()
+    observer.press("C")
+    assert origins(session, session.record) == origins(session, record)
+
+
+def test_fills_spare_the_moon_and_work_without_a_mouse(observer):
+    observer.press("2", "S", "S", "Q", "Space", "Shift+3")
+    assert [cell for cell, label in observer.votes.items() if label != "covered"] == [2]
+    observer.press("1", "R")
+    cleared = {cell for cell, label in observer.votes.items() if label == "clear"}
+    assert cleared == {cell for cell in range(37) if CELL_RING[cell] == 1} - {2}
+
+
+def test_a_range_takes_votes_and_flags_in_one_step(observer, window, session):
+    frames = session.project.frames
+    observer.press("Shift+3")
+    shift_click_row(observer, 3)
+    observer.press("Shift+C")
+    window.commands["flag.frost"].trigger()
+    assert [bool(session.my_votes(each.id)) for each in frames[:5]] == [True] * 4 + [False]
+    assert [session.project.tally(each.id).flag for each in frames[:5]] == ["frost"] * 4 + [None]
+    observer.press("Ctrl+Z", "Ctrl+Z")
+    assert [bool(session.my_votes(each.id)) for each in frames[:4]] == [True, False, False, False]
+
+
+def test_the_contact_sheet_accepts_a_selection(observer, session):
+    observer.press("G")
+    observer.wait(lambda: observer.label.sheet.model().rowCount())
+    sheet, frames = observer.label.sheet, session.project.frames
+    observer.wait(lambda: all(session.predictions.suggested(each.id) for each in frames[:3]))
+    place = sheet.visualRect(sheet.model().index(2, 0)).center()
+    QTest.mouseClick(sheet.viewport(), LEFT, SHIFT, place)
+    observer.press("Return")
+    assert [bool(session.my_votes(each.id)) for each in frames[:4]] == [True, True, True, False]
+    assert session.record == frames[3]
+
+
+def test_a_blind_frame_shows_no_model_and_its_votes_say_so(observer, session):
+    session.project.update_settings(blind_share=1)
+    session.refresh()
+    observer.settle()
+    for view in ("F4", "F2"):
+        observer.press(view)
+        assert all(mark is None or mark.label == "blocked" for mark in observer.marks)
+    observer.stroke(1)
+    assert session.shown_prediction is None
+    observer.press("F4")
+    observer.wait(lambda: session.shown_prediction)
+    observer.stroke(2)
+    assert origins(session, session.record) == {1: BLIND, 2: PAINTED}
+
+
+def test_a_model_that_learnt_colleagues_votes_is_silent_until_i_vote(labelled, observer, session):
+    train(session.project)
+    session.models_changed.emit()
+    observer.wait(lambda: observer.label.inspector.model.findData("xgboost") > 0)
+    observer.choose(observer.label.inspector.model, "xgboost")
+    observer.wait(lambda: session.shown_prediction)
+    assert session.shown_prediction.model == "stars"
+    QTest.mouseMove(observer.label.view.viewport(), observer.label.view.position_of(3))
+    observer.wait(lambda: observer.label.inspector.title.text() == "Cell 3")
+    assert [line[2] for line in observer.label.inspector.votes.lines[1:4]] == ["hidden"] * 3
+    observer.stroke(3)
+    observer.press("F4")
+    observer.wait(lambda: session.shown_prediction and session.shown_prediction.model == "xgboost")
+
+
+def test_each_person_has_their_own_undo_and_place(observer, window, session):
+    observer.go(2)
+    observer.stroke(1)
+    observer.become("Ben")
+    observer.press("Ctrl+Z", "End")
+    observer.choose(window.page.identity.people, "Ana")
+    assert (session.annotator, session.browser.row, observer.votes) == ("Ana", 2, {1: "covered"})
+
+
+def test_votes_under_the_wrong_name_are_reassigned_and_that_is_undone(observer, window, session):
+    observer.stroke(1)
+    window.commands["reassign"].trigger()
+    dialog = observer.dialog()
+    observer.type_in(dialog.new, "Ben")
+    observer.click(dialog.confirm)
+    assert session.project.tally(session.record.id).votes_of("ben") == {1: "covered"}
+    assert observer.votes == {}
+    observer.press("Ctrl+Z")
+    assert observer.votes == {1: "covered"}
+
+
+def test_a_failed_save_is_said_and_not_shown_as_a_vote(observer, window, session, monkeypatch):
+    def refuse(*_):
+        raise SkyLabelerError("The disk is full.")
+
+    monkeypatch.setattr(session.project.ballot_box, "add", refuse)
+    observer.stroke(1)
+    observer.press("Return")
+    assert window.banner.isVisible()
+    assert window.banner.words.text() == "Not saved. The disk is full."
+    assert observer.marks[1].confidence is not None
+    assert session.browser.row == 0
+
+
+def test_number_keys_vote_sky_types_in_that_mode(observer, session):
+    record = session.record
+    observer.press("Y", "3")
+    assert session.project.tally(record.id).votes_of("Ana") == {WHOLE_FRAME: "cirrus"}
+    assert session.browser.row == 1
+
+
+def test_no_vote_goes_to_a_frame_that_is_not_on_screen(observer, session):
+    observer.press("End")
+    assert not observer.label.stage.is_current
+    observer.stroke(1)
+    observer.press("Shift+3")
+    assert observer.votes == {}
+
+
+@pytest.mark.usefixtures("labelled")
+def test_filters_and_queues_choose_the_frames(observer, session):
+    panel, browser, frames = observer.label.frames, session.browser, session.project.frames
+    voting.cast(session.project, "Ana", {each.id: {0: "clear"} for each in frames[:5]})
+    observer.choose(panel.filters["status"], "mine")
+    assert browser.frames == frames[:5]
+    observer.choose(panel.filters["night"], frames[4].night)
+    assert (browser.frames, session.record) == ([frames[4]], frames[4])
+    observer.choose(panel.filters["night"], "")
+    observer.choose(panel.filters["status"], "")
+    observer.choose(panel.filters["moon"], "up")
+    observer.wait(lambda: browser.frames)
+    assert browser.frames == [
+        r for r in frames if moon(session.project.site, r.time_utc).alt_deg > 0
+    ]
+    observer.choose(panel.filters["moon"], "")
+    observer.choose(panel.queue, "needs-my-vote")
+    observer.wait(lambda: not browser.ranking)
+    assert set(browser.frames) == set(frames[5:])
+
+
+def test_the_timeline_scrubs_and_the_film_plays_to_the_end(observer, window, session):
+    timeline, frames = observer.label.timeline, session.project.frames
+    QTest.mouseClick(timeline, LEFT, pos=QPoint(round(timeline.x_of(frames[2].timestamp)), 40))
+    assert session.record == frames[2]
+    observer.press("End", "Left", "Left", "P")
+    observer.wait(lambda: not window.commands.is_on("play"))
+    assert session.record == frames[-1]
+
+
+def test_the_overlay_hides_while_h_is_held(observer):
+    view = observer.label.view
+    shown = view.grab().toImage()
+    QTest.keyPress(view, Qt.Key.Key_H)
+    assert view.grab().toImage() != shown
+    QTest.keyRelease(view, Qt.Key.Key_H)
+    assert view.grab().toImage() == shown
+
+
+@pytest.mark.parametrize(
+    ("key", "words"), [("X", "stars found"), ("T", "gets through"), ("M", "RMS")]
+)
+def test_the_evidence_is_drawn_and_summed_up(observer, key, words):
+    plain = observer.label.view.grab().toImage()
+    observer.press(key)
+    observer.wait(lambda: words in observer.label.notes.words.text())
+    assert observer.label.view.grab().toImage() != plain
