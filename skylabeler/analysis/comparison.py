@@ -165,10 +165,10 @@ def complexity_table(evaluations: Sequence[Evaluation]) -> Table:
 
 def importance_table(evaluation: Evaluation) -> Table:
     splits = evaluation.census.splits if evaluation.census else {}
-    rows = [(name, DESCRIPTIONS[name], f"{count:,}") for name, count in splits.items() if count]
+    rows = [(name, f"{count:,}", DESCRIPTIONS[name]) for name, count in splits.items() if count]
     note = "How often the trees split on a feature, in the mean fold."
-    header = ("Feature", "Meaning", "Splits")
-    return Table(f"Feature importance in {evaluation.model}", header, rows, note, numbers_from=2)
+    header = ("Feature", "Splits", "Meaning")
+    return Table(f"Feature importance in {evaluation.model}", header, rows, note, numbers_from=3)
 
 
 def kendall_table(study: FeatureStudy) -> Table:

@@ -11,6 +11,10 @@ from skylabeler.progress import Progress, quiet
 from skylabeler.scoring.confidence import calibration_error
 from skylabeler.scoring.metrics import Accuracy
 
+_NOT_VALIDATED = (
+    f"Not validated: that needs {FEWEST_GROUPS} nights or groups kept out of training and tuning."
+)
+
 
 class Verdict(StrEnum):
     NO_WORSE = "no worse"
@@ -27,7 +31,7 @@ class Validation:
 
     def __str__(self) -> str:
         if self.accuracy is None:
-            return f"Not validated: that needs {FEWEST_GROUPS} nights or groups to keep out of training and tuning."
+            return _NOT_VALIDATED
         score = f"{self.accuracy} right on {self.accuracy.groups} held-out nights or groups"
         gaps = [f"{100 * lead:+.1f} points against {name}" for name, lead in self.leads.items()]
         return ", ".join([score, *gaps]) + "."

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHeaderView, QSplitter, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QFrame, QSplitter
 
 from skylabeler.analysis.evaluation import Case, Evaluation
-from skylabeler.gui import theme
 from skylabeler.gui.robustness.gallery import Tile, TileGallery
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import Elided, choice, column, panel, row, set_options, text
 from skylabeler.gui.widgets.lazy import WhenShown
+from skylabeler.gui.widgets.matrix import Matrix
 from skylabeler.labels.classes import UNKNOWN
 
 
@@ -23,7 +23,7 @@ class ConfusionPage(QFrame):
         self._session = session
         self._evaluations: dict[str, Evaluation] = {}
         self.model, self.caption = choice({}, "Model"), Elided(role="strong")
-        self.matrix, self.gallery = _matrix(), TileGallery(session, 132)
+        self.matrix, self.gallery = Matrix(), TileGallery(session, 132)
         heading = row(Elided("Labels down, answers across", "strong"), self.model)
         hint = text(
             "Choose an entry to see what is behind it; a picture opens in Label.", "muted", True
@@ -33,7 +33,7 @@ class ConfusionPage(QFrame):
         split.addWidget(panel(column(self.caption, self.gallery, margin=12)))
         split.setSizes([5000, 5000])
         self.setLayout(column(split))
-        self._redraw = WhenShown(self, self._refresh, self.model.activated, theme.themes.changed)
+        self._redraw = WhenShown(self, self._refresh, self.model.activated)
         self.matrix.currentCellChanged.connect(self._show_cases)
         self.gallery.tile_chosen.connect(self._open)
 
@@ -47,17 +47,12 @@ class ConfusionPage(QFrame):
     def _refresh(self) -> None:
         if not (evaluation := self._evaluations.get(self.model.currentData())):
             return
-        counts, matrix = evaluation.confusion, self.matrix
-        matrix.clear()
-        matrix.setRowCount(len(counts))
-        matrix.setColumnCount(len(counts) + bool(counts[:, -1].any()))
-        matrix.setVerticalHeaderLabels(evaluation.classes)
-        matrix.setHorizontalHeaderLabels([*evaluation.classes, UNKNOWN])
-        for label, answer in np.ndindex(matrix.rowCount(), matrix.columnCount()):
-            matrix.setItem(label, answer, _entry(counts, label, answer))
+        counts = evaluation.confusion
+        counts = counts if counts[:, -1].any() else counts[:, :-1]
+        self.matrix.show_counts(counts, [*evaluation.classes, UNKNOWN])
         errors = np.where(np.eye(*counts.shape), 0, counts)
         worst = np.unravel_index((errors if errors.any() else counts).argmax(), counts.shape)
-        matrix.setCurrentCell(*map(int, worst))
+        self.matrix.setCurrentCell(*map(int, worst))
 
     def _show_cases(self, label: int, answer: int) -> None:
         evaluation = self._evaluations.get(self.model.currentData())
@@ -80,28 +75,3 @@ class ConfusionPage(QFrame):
 
     def _open(self, tile: Tile) -> None:
         self._session.open_frame(tile.frame_id, *list(tile.cells)[:1])
-
-
-def _matrix() -> QTableWidget:
-    matrix = QTableWidget(accessibleName="Confusion matrix", tabKeyNavigation=False)
-    matrix.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-    matrix.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
-    matrix.setCornerButtonEnabled(False)
-    for header in (matrix.horizontalHeader(), matrix.verticalHeader()):
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        header.setSectionsClickable(False)
-    return matrix
-
-
-def _entry(counts: np.ndarray, label: int, answer: int) -> QTableWidgetItem:
-    look, count = theme.current(), counts[label, answer]
-    share = count / max(counts[label].sum(), 1)
-    roomy = count and len(counts) < 8
-    item = QTableWidgetItem(f"{count:,}\n{share:.1%}" if roomy else f"{count:,}")
-    item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
-    item.setToolTip(f"{share:.1%} of the labels in this row")
-    item.setBackground(
-        theme.colour(look.good if label == answer else look.danger, 0.55 * share**0.5)
-    )
-    item.setForeground(theme.colour(look.text if count else look.muted))
-    return item

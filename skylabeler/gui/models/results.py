@@ -165,7 +165,7 @@ def _analyses() -> dict[str, Analysis]:
             Plot("splits"),
             _BESIDE,
             trees,
-            numbers_from=2,
+            numbers_from=3,
         ),
         "Kendall": Analysis(tables.kendall_table, charts.kendall, Plot(), _BESIDE),
         "Profiles": Analysis(
