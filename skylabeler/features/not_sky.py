@@ -13,6 +13,7 @@ WORKING_SIDE_PX = 320  # larger pictures are binned to at most this before they 
 _FAINTEST_STEP = 10  # of 255
 _SMOOTHNESS_LEVELS = (0.5, 3, 8, 20, 50)  # the largest 3×3 range inside a region
 _SMALLEST_SHARE = 0.006  # of the picture; stars, birds and the Moon's disc are smaller
+_CLOUDLET_SHARE = 0.015
 _LARGEST_REGION_SHARE = 0.42  # an enclosed region beyond this is the sky itself
 _LARGEST_SHARE = 0.75  # a picture with less sky than the rest is of a kind unknown here
 
@@ -90,13 +91,13 @@ def _enclosed(planes: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Regions, of any colour and shape, whose border is a step nearly all the way round."""
     near, wide = _range(planes, 1), _range(planes, 3)
     grain = np.quantile(near, 0.3)
-    steps = (near > max(_FAINTEST_STEP, 2 * grain)) & (near > 0.7 * wide)
+    steps = (near > max(_FAINTEST_STEP, 2 * grain)) & (near > 0.75 * wide)
     found = np.zeros_like(known)
     if steps.sum() < np.sqrt(_SMALLEST_SHARE * steps.size):
         return found
     for level in _SMOOTHNESS_LEVELS:
         found |= _stepped_regions(near < level, steps, known)
-    return _grow(found, 1)
+    return _grow(found, 2)
 
 
 def _stepped_regions(smooth: np.ndarray, steps: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -104,12 +105,17 @@ def _stepped_regions(smooth: np.ndarray, steps: np.ndarray, known: np.ndarray) -
     regions, count = ndimage.label(smooth)
     border = np.where(smooth, 0, _grow(regions, 1))
     outermost = np.r_[regions[0], regions[-1], regions[:, 0], regions[:, -1]]
-    area, length, own_length, stepped, open_side = (
-        np.bincount(part.ravel(), minlength=count + 1)
-        for part in (regions, border, border[~known], border[steps & ~known], outermost)
-    )
-    foreign = (stepped > 0.7 * own_length) & (stepped > 0.4 * length) & (open_side < 1.3 * length)
-    foreign &= (area > 8) & (area < _LARGEST_REGION_SHARE * smooth.size)
+
+    def tally(numbers: np.ndarray) -> np.ndarray:
+        return np.bincount(numbers.ravel(), minlength=count + 1)
+
+    share, length = tally(regions) / smooth.size, tally(border)
+    # Binning can leave a half-covered pixel before the step. Small cloudlets would pass that test.
+    beside_step = tally(border[_grow(steps, 1) & ~known])
+    stepped = np.where(share > _CLOUDLET_SHARE, beside_step, tally(border[steps & ~known]))
+    foreign = (stepped > 0.7 * tally(border[~known])) & (stepped > 0.4 * length)
+    foreign &= tally(outermost) < 1.3 * length  # else it lies across the picture, as sky does
+    foreign &= (share > _SMALLEST_SHARE / 10) & (share < _LARGEST_REGION_SHARE)
     foreign[0] = False
     return foreign[regions]
 

@@ -16,12 +16,14 @@ WORKSPACES = [
     Workspace("Label", "logo", "label.workspace:LabelWorkspace"),
     Workspace("Review", "people", "review.workspace:ReviewWorkspace"),
     Workspace("Models", "chart", "models.workspace:ModelsWorkspace"),
+    Workspace("Robustness", "shield", "robustness.workspace:RobustnessWorkspace"),
     Workspace("Nights", "calendar", "nights.workspace:NightsWorkspace"),
 ]
 
 # Below the probabilities in the Label workspace's inspector: widgets made of (session).
 INSPECTOR_PANELS: list[str] = [
     "models.drivers:DriversPanel",
+    "robustness.code_panel:CodePanel",
 ]
 
 

@@ -33,9 +33,9 @@ class SoftmaxHead(EmbeddingModel):
         return -special.log_softmax(np.where(self._targets.any(axis=0), logits, -np.inf), axis=1)
 
     def _code(self, signals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The weights are a sum of the atoms, each by its own error: so is the winning logit."""
+        """A class's weights sum the atoms, each by its error: these are its own atoms' parts."""
         residuals = self._residuals(signals)
-        errors = self._targets - np.exp(-self._residuals(self.atoms))
+        errors = self._targets * (1 - np.exp(-self._residuals(self.atoms)))
         return residuals, (signals @ self.atoms.T) * errors.T[residuals.argmin(axis=1)] / self.ridge
 
 

@@ -2,6 +2,7 @@
 
 A code uses a few dozen of the thousands of atoms. So each sample is solved on the Gram matrix of
 a small working set, and one product for the whole batch finds the atoms that should join it.
+An atom's "pull" is its weighted correlation with the residual: at the optimum none exceeds λ/2.
 """
 
 from dataclasses import dataclass
@@ -14,10 +15,12 @@ TRUSTED_SHARE = 0.8  # φ is this quantile of the squared residuals
 STEEPNESS = 8.0  # β is this over φ
 
 _BATCH = 64
-_NEWCOMERS = 40  # atoms that may join a working set at once
-_SLACK = 0.02  # an atom left out may exceed its optimality bound by this share
+_NEWCOMERS = 32  # atoms that may join a working set at once
+_NEAR = 0.85  # an atom that pulls with this share of the bound may soon be needed
+_SLACK = 0.05  # an atom left out may exceed the bound by this share
+_TOLERANCE = 2e-3  # and one in the working set by this
 _MAX_PASSES = 30
-_MAX_SWEEPS = 2000
+_MAX_SWEEPS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,19 +38,17 @@ def reweight(residuals: np.ndarray) -> np.ndarray:
     return weights / weights.mean(axis=1, keepdims=True)
 
 
-def encode(signals: np.ndarray, atoms: np.ndarray, penalty: float) -> Codes:
-    """Code (samples, features) signals over (atoms, features), both float32."""
-    coefficients = np.zeros((len(signals), len(atoms)), np.float32)
-    weights = np.empty_like(signals)
-    residuals = signals - atoms.mean(axis=0)
+def encode(signals: np.ndarray, atoms: np.ndarray, penalty: float, signed: bool) -> Codes:
+    """Code (samples, features) signals over (atoms, features), both float32.
+
+    Unless `signed`, no coefficient is negative.
+    """
+    weights = reweight(signals - atoms.mean(axis=0))
+    codes = np.zeros((len(signals), len(atoms)), np.float32)
     for start in range(0, len(signals), _BATCH):
         rows = slice(start, start + _BATCH)
-        for _ in range(ROUNDS):
-            weights[rows] = reweight(residuals[rows])
-            residuals[rows] = _solve(
-                signals[rows], atoms, weights[rows], penalty / 2, coefficients[rows]
-            )
-    return Codes(coefficients, weights)
+        _encode(signals[rows], atoms, np.float32(penalty / 2), signed, codes[rows], weights[rows])
+    return Codes(codes, weights)
 
 
 def class_residuals(
@@ -63,67 +64,87 @@ def class_residuals(
     return residuals
 
 
-def _solve(
+def _encode(
     signals: np.ndarray,
     atoms: np.ndarray,
+    bound: np.float32,
+    signed: bool,
+    codes: np.ndarray,
     weights: np.ndarray,
-    bound: float,
-    coefficients: np.ndarray,
-) -> np.ndarray:
-    """Bring `coefficients` to the optimum for fixed weights, in place; return the residuals."""
-    residuals = signals.copy()
-    for row in np.flatnonzero(coefficients.any(axis=1)):
-        used = np.flatnonzero(coefficients[row])
-        residuals[row] -= coefficients[row, used] @ atoms[used]
-    unsettled = np.arange(len(signals))
-    for turn in range(_MAX_PASSES):
-        pull = np.abs((weights[unsettled] * residuals[unsettled]) @ atoms.T)
-        pull *= coefficients[unsettled] == 0
-        if turn:  # on the first turn the weights are new, so no sample is settled
-            open_ = pull.max(axis=1) > bound * (1 + _SLACK)
-            unsettled, pull = unsettled[open_], pull[open_]
-        if not len(unsettled):
-            break
-        for row, pulls in zip(unsettled, pull, strict=True):
-            chosen = _working_set(coefficients[row], pulls, bound)
-            coefficients[row, chosen], residuals[row] = _solve_on(
-                signals[row], atoms[chosen], weights[row], bound, coefficients[row, chosen]
-            )
-    return residuals
+) -> None:
+    """Fill in `codes` and refit `weights`, in place."""
+    residuals, strength = signals.copy(), np.abs if signed else np.positive
+    pulls = strength((weights * residuals) @ atoms.T)
+    for round_ in range(ROUNDS):
+        if round_:
+            weights[:] = reweight(residuals)
+        unsettled = np.arange(len(signals))
+        for _ in range(_MAX_PASSES):
+            for row in unsettled:
+                chosen = _working_set(codes[row], pulls[row], bound)
+                scaled, pull = _weigh(atoms, chosen, weights[row], residuals[row])
+                better = _descend(scaled @ scaled.T, pull, codes[row, chosen], bound, signed)
+                _move(codes[row], residuals[row], atoms, chosen, better)
+            pulls[unsettled] = strength((weights[unsettled] * residuals[unsettled]) @ atoms.T)
+            unsettled = unsettled[pulls[unsettled].max(axis=1) > bound * (1 + _SLACK)]
+            if not len(unsettled):
+                break
 
 
-def _working_set(code: np.ndarray, pulls: np.ndarray, bound: float) -> np.ndarray:
-    """The atoms in use, and those that pull hardest or may soon."""
-    near = np.flatnonzero(pulls > 0.85 * bound)
-    return np.r_[np.flatnonzero(code), near[np.argsort(-pulls[near])[:_NEWCOMERS]]]
+def _working_set(code: np.ndarray, pulls: np.ndarray, bound: np.float32) -> np.ndarray:
+    """The atoms in use, and those that pull hardest."""
+    (near,) = ((code == 0) & (pulls > _NEAR * bound)).nonzero()
+    return np.concatenate(((code != 0).nonzero()[0], near[np.argsort(-pulls[near])[:_NEWCOMERS]]))
 
 
-def _solve_on(
-    signal: np.ndarray, atoms: np.ndarray, weights: np.ndarray, bound: float, code: np.ndarray
+@numba.njit(cache=True, fastmath=True)
+def _weigh(
+    atoms: np.ndarray, chosen: np.ndarray, weights: np.ndarray, residual: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The best code over these few atoms, starting from `code`, and its residual."""
+    """The chosen atoms times W, and their pulls, in one pass over them."""
+    scaled = np.empty((len(chosen), len(weights)), np.float32)
+    pull = np.empty(len(chosen), np.float32)
     root = np.sqrt(weights)
-    scaled = atoms * root
-    gram = scaled @ scaled.T
-    _descend(gram, scaled @ (root * (signal - code @ atoms)), code, np.float32(bound))
-    return code, signal - code @ atoms
+    for i in range(len(chosen)):
+        atom, total = atoms[chosen[i]], np.float32(0)
+        for j in range(len(weights)):
+            scaled[i, j] = atom[j] * root[j]
+            total += atom[j] * weights[j] * residual[j]
+        pull[i] = total
+    return scaled, pull
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
-def _descend(gram: np.ndarray, pull: np.ndarray, code: np.ndarray, bound: float) -> None:
-    """Coordinate descent, in place. `pull` is the atoms' correlation with the residual."""
+@numba.njit(cache=True, fastmath=True)
+def _descend(
+    gram: np.ndarray, pull: np.ndarray, code: np.ndarray, bound: np.float32, signed: bool
+) -> np.ndarray:
+    """Coordinate descent from `code`, which never touches the long vectors."""
+    zero = np.float32(0)
     for _ in range(_MAX_SWEEPS):
-        largest = 0.0
+        largest = zero
         for i in range(len(code)):
-            if gram[i, i] <= 0:
-                continue
             free = pull[i] + gram[i, i] * code[i]
-            shrunk = max(free - bound, np.float32(0)) + min(free + bound, np.float32(0))
-            step = shrunk / gram[i, i] - code[i]
+            shrunk = max(free - bound, zero) + (min(free + bound, zero) if signed else zero)
+            step = shrunk / (gram[i, i] + np.float32(1e-20)) - code[i]
             if step != 0:
                 code[i] += step
-                for j in range(len(code)):
-                    pull[j] -= step * gram[i, j]
+                _subtract(pull, step, gram[i])
                 largest = max(largest, abs(step) * gram[i, i])
-        if largest < 1e-3 * bound:
-            return
+        if largest < _TOLERANCE * bound:
+            break
+    return code
+
+
+@numba.njit(cache=True, fastmath=True)
+def _move(
+    code: np.ndarray, residual: np.ndarray, atoms: np.ndarray, chosen: np.ndarray, new: np.ndarray
+) -> None:
+    for i in range(len(chosen)):
+        _subtract(residual, new[i] - code[chosen[i]], atoms[chosen[i]])
+        code[chosen[i]] = new[i]
+
+
+@numba.njit(fastmath=True, inline="always")
+def _subtract(target: np.ndarray, factor: np.float32, values: np.ndarray) -> None:
+    for j in range(len(target)):
+        target[j] -= factor * values[j]

@@ -13,6 +13,7 @@ class SparseCoder(EmbeddingModel):
     penalty: float = 0.05  # λ, for signals of length 1 and weights of mean 1
 
     def _code(self, signals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        codes = encode(signals, self.atoms, self.penalty)
+        # Once centred, one class is nearly minus the other, so negative coefficients would mislead.
+        codes = encode(signals, self.atoms, self.penalty, signed=not self.standardise)
         residuals = class_residuals(signals, self.atoms, self.labels, len(self.classes), codes)
         return residuals, codes.coefficients

@@ -32,6 +32,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     task: Literal["cells", "sky-type"] = "cells"
     sky_types: Annotated[tuple[str, ...], Meta(min_length=2)] = DEFAULT_SKY_TYPES
     annotators: tuple[str, ...] = ()
+    weights_folder: str | None = None  # holds the CNNs' weights, for a machine with no network
     blind_share: Annotated[float, Meta(ge=0, le=1)] = 0.1
     seed: int = 0
     simulated: bool = False

@@ -1,0 +1,225 @@
+"""Drag an occluder over the frame and watch a model's answers follow."""
+
+from dataclasses import astuple
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QWidget
+
+from skylabeler.analysis.occluders import KINDS, Box, Occluder
+from skylabeler.gui import theme
+from skylabeler.gui.actions import Actions
+from skylabeler.gui.robustness.painting import occluded_picture
+from skylabeler.gui.robustness.readout import Readout
+from skylabeler.gui.sky.overlay import NO_MARKS, predicted_marks
+from skylabeler.gui.sky.picture import Picture, wash
+from skylabeler.gui.sky.view import SkyView
+from skylabeler.gui.state.background import THREAD, Latest, lane_for
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets import basics
+from skylabeler.gui.widgets.basics import STRETCH, button, choice, column, panel, row, text
+from skylabeler.gui.widgets.lazy import WhenShown
+from skylabeler.gui.widgets.states import States
+from skylabeler.labels.classes import CELLS
+from skylabeler.project.fitted import RULE
+from skylabeler.project.occlusion import field_of, usual_models
+from skylabeler.project.probing import dependence_map, probe
+from skylabeler.project.voting import is_blind
+from skylabeler.store.predictions import Prediction
+
+LANE = "probing"
+
+_WASH_PX = 200
+_WASH_OPACITY = 0.65
+_LEAST_FALL = 0.05  # a map whose largest fall is less stays faint
+_ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
+
+
+class ByHand(QWidget):
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__()
+        self._session = session
+        self._asking, self._painting = Latest(session.background), Latest(session.background)
+        self._seed, self._field = 0, Box(0, 0, 0, 0)
+        self._falls: np.ndarray | None = None
+        self.model = choice({}, "Model")
+        self.kind = choice({name: kind.title for name, kind in KINDS.items()}, "Occluder")
+        self.map = button("Map what it depends on", self._start_map)
+        self._name, self.map_note = basics.Elided(role="strong"), text(role="muted", wrap=True)
+        self.view, self.readout = SkyView(), Readout()
+        self.roi = _resizable_box()
+        self.view.add_item(self.roi)
+        self.states = States(self.view)
+        self.setLayout(row(self._controls(actions), self.states, spacing=0))
+        changes = session.frame_changed, session.models_changed, session.task_changed
+        self._reload = WhenShown(self, self._load, *changes, session.cameras_changed)
+        for signal in (self.model.currentIndexChanged, self.kind.currentIndexChanged):
+            signal.connect(self._reload.request)
+        self.roi.sigRegionChanged.connect(self._ask)
+        self.view.cell_hovered.connect(self._point_at)
+        session.pictures.ready.connect(self._paint)
+
+    def _controls(self, actions: Actions) -> QWidget:
+        steps = {
+            "previous": lambda: self._session.browser.step(-1),
+            "next": lambda: self._session.browser.step(1),
+        }
+        actions.bind(self, steps | {"fit": self.view.fit})
+        for arrow, direction in _ARROWS.items():
+            for modifier, change in (("Alt", self._nudge), ("Alt+Shift", self._resize)):
+                keys = QKeySequence(f"{modifier}+{arrow}")
+                QShortcut(keys, self, partial(change, pg.Point(direction)))
+        frames = row(basics.tool(actions["previous"]), self._name, basics.tool(actions["next"]))
+        frames.setStretch(1, 1)
+        hint = "Drag the occluder or its corners. Alt+arrows move it; with Shift they resize it."
+        parts = frames, self.model, self.kind, text(hint, "muted", wrap=True), self.readout
+        controls = panel(column(*parts, STRETCH, self.map_note, self.map, margin=12), "panel")
+        controls.setFixedWidth(250)
+        return controls
+
+    @property
+    def occluder(self) -> Occluder:
+        box = Box(*(round(value) for value in (*self.roi.pos(), *self.roi.size())))
+        return Occluder(self.kind.currentData(), box, self._seed)
+
+    def place(self, model: str, occluder: Occluder) -> None:
+        """Take over a case from the seeded test; with the same model, if that has a stored fit."""
+        self._list_models(model)
+        self._seed, self._field = occluder.seed, self._field_now()
+        self.kind.setCurrentIndex(self.kind.findData(occluder.kind))
+        self._move_to(occluder.box)
+        self._reload.request()
+
+    def _nudge(self, direction: pg.Point) -> None:
+        self.roi.translate(direction * self._field.width / 40)
+
+    def _resize(self, direction: pg.Point) -> None:
+        size = self.roi.size() + direction * self._field.width / 40
+        self.roi.setSize([max(side, 4) for side in size])
+
+    def _field_now(self) -> Box:
+        session = self._session
+        assert session.record
+        return field_of(session.project, session.record, session.task)
+
+    def _list_models(self, wanted: str) -> None:
+        project, task = self._session.project, self._session.task
+        names = [
+            n for n in usual_models(project, task) if n == RULE or project.models.newest(task, n)
+        ]
+        basics.set_options(self.model, {name: name for name in names}, wanted)
+
+    def _move_to(self, box: Box) -> None:
+        self.roi.setPos(astuple(box)[:2], update=False)
+        self.roi.setSize(astuple(box)[2:])
+
+    def _load(self) -> None:
+        self._list_models(self.model.currentData())
+        self._falls = None
+        self._show_map()
+        self._name.setText(self._session.record.name if self._session.record else "")
+        self.readout.show_answers(None)
+        self.view.show_marks(NO_MARKS)
+        self.roi.setPen(theme.current().accent, width=2)
+        self.map.setEnabled(not self._obstacle())
+        if obstacle := self._obstacle():
+            self._asking.drop()
+            self.states.show_empty(*obstacle, icon_name="shield")
+            return
+        self.states.show_content()
+        if (field := self._field_now()) != self._field:
+            self._field, width, height = field, field.width // 3, field.height // 3
+            self._move_to(Box(field.left + width // 2, field.top + height // 2, width, height))
+        self._ask()
+
+    def _obstacle(self) -> tuple[str, str] | None:
+        session, record = self._session, self._session.record
+        if record is None:
+            return "There are no frames", "Add some from the File menu."
+        if session.task == CELLS and not session.calibration_for(record):
+            return "This frame has no grid", "Calibrate its camera from the Label workspace."
+        if not self.model.count():
+            return "No model is trained yet", "Train one in the Models workspace."
+        if is_blind(session.project, record.id) and not session.may_see_others(record.id):
+            return "This frame is labelled blind", "Vote on it first, or go to the next one."
+        return None
+
+    def _question(self) -> tuple[Any, ...]:
+        session = self._session
+        return session.project, session.record, self.model.currentData(), session.task
+
+    def _ask(self) -> None:
+        if not self._obstacle():
+            self._paint()
+            answer = {"on_done": self._show_answers, "on_failed": self.states.show_failed}
+            lane = lane_for(LANE, self.model.currentData())
+            self._asking.run(probe, *self._question(), self.occluder, lane=lane, **answer)
+
+    def _paint(self) -> None:
+        record = self._session.record
+        if self.isVisible() and record and (picture := self._session.pictures.get(record)):
+            self._painting.run(
+                occluded_picture, picture, self.occluder, lane=THREAD, on_done=self._show_picture
+            )
+
+    def _show_picture(self, picture: Picture) -> None:
+        session = self._session
+        calibration = session.calibration_for(session.record) if session.task == CELLS else None
+        self.view.show_picture(picture, calibration)
+
+    def _show_answers(self, answers: tuple[Prediction, Prediction]) -> None:
+        self.readout.show_answers(answers)
+        if self._session.task == CELLS:
+            self.view.show_marks(predicted_marks(answers[1].probabilities, answers[1].blocked))
+            self.view.highlight(self.readout.flipped)
+
+    def _point_at(self, cell: int) -> None:
+        self.readout.show_cell(cell)
+        self._show_map()
+
+    def _start_map(self) -> None:
+        asked = self._question(), self.kind.currentData()
+
+        def keep(falls: np.ndarray) -> None:
+            if asked == (self._question(), self.kind.currentData()):
+                self._falls = falls
+                self._show_map()
+
+        lane = lane_for(LANE, self.model.currentData())
+        self._session.background.run(
+            dependence_map, *asked[0], asked[1], lane=lane, title="Mapping", on_done=keep
+        )
+
+    def _show_map(self) -> None:
+        record, cell = self._session.record, self.readout.cell
+        self.map_note.setVisible(self._falls is not None)
+        if self._falls is None or record is None:
+            self.view.show_wash(None)
+            return
+        falls = self._falls[cell] if cell >= 0 else self._falls.mean(axis=0)
+        whose = f"cell {cell}'s" if cell >= 0 else "the"
+        fall = f"{100 * falls.max():.0f} points"
+        self.map_note.setText(f"Hiding the most coloured area lowers {whose} confidence by {fall}.")
+        opacity = _WASH_OPACITY * falls / max(falls.max(), _LEAST_FALL)
+        spread = _over_frame(opacity, self._field, record.width, record.height)
+        self.view.show_wash(wash(spread, theme.current().warning))
+
+
+def _resizable_box() -> pg.ROI:
+    roi = pg.ROI((0, 0), (1, 1), rotatable=False)
+    roi.handleSize = 8
+    for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        roi.addScaleHandle(corner, (1 - corner[0], 1 - corner[1]))
+    return roi
+
+
+def _over_frame(tiles: np.ndarray, field: Box, width: int, height: int) -> np.ndarray:
+    """Tiles that cover the field, as a small picture of the whole frame."""
+    step = max(width, height) / _WASH_PX
+    rows = (np.arange(step / 2, height, step) - field.top) * len(tiles) // field.height
+    columns = (np.arange(step / 2, width, step) - field.left) * len(tiles) // field.width
+    inside = (np.clip(index, -1, len(tiles)).astype(int) + 1 for index in (rows, columns))
+    return np.pad(tiles, 1)[np.ix_(*inside)]
