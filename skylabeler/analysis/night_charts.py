@@ -72,52 +72,55 @@ def legend_chart() -> Chart:
     return Chart("The colours", 250, 14, shapes)
 
 
-def calendar_chart(time: ObservableTime, year: str) -> Chart:
+def calendar_chart(time: ObservableTime, year: str, width: float = 680) -> Chart:
     """A tile for each night, filled with the shares of its time with data."""
-    left, top, pitch, nights = 32, 18, 19, time.nights
+    left, top, pitch, nights = 32, 18, 17, time.nights
+    per_day = (width - left) / 31
     shapes: list[Area | Words] = [
-        Words(left + (day - 0.5) * pitch - 1, 8, str(day)) for day in (1, 5, 10, 15, 20, 25, 30)
+        Words(left + (day - 0.5) * per_day - 1, 8, str(day)) for day in (1, 5, 10, 15, 20, 25, 30)
     ]
     for row, name in enumerate(MONTHS):
         y = top + row * pitch
         shapes.append(Words(left - 7, y + pitch / 2 - 1, name, "end"))
         for day in range(monthrange(int(year), row + 1)[1]):
-            night, box = f"{year}-{row + 1:02}-{day + 1:02}", (left + day * pitch, y, 17, 17)
+            night = f"{year}-{row + 1:02}-{day + 1:02}"
+            box = left + day * per_day, y, per_day - 2, pitch - 2
             shapes.append(_box(*box, EMPTY, opacity=1 if night in nights else 0.4))
             if night in nights:
                 shapes += _stack(*box, nights[night])
                 shapes.append(_box(*box, "", tip=describe(night, nights[night]), period=night))
-    return Chart(f"The nights of {year}", left + 31 * pitch, top + 12 * pitch, shapes)
+    return Chart(f"The nights of {year}", width, top + 12 * pitch, shapes)
 
 
-def months_chart(time: ObservableTime, year: str) -> Chart:
+def months_chart(time: ObservableTime, year: str, width: float = 680, height: float = 130) -> Chart:
     """Each month's shares of the time with data; the figure above is the observable share."""
-    left, top, pitch, height, months = 57, 20, 47, 120, time.months
-    shapes: list[Area | Words] = [Words(left - 5, top + height + 27, "coverage", "end")]
+    left, top, months = 60, 20, time.months
+    pitch, bottom = (width - left) / 12, top + height
+    shapes: list[Area | Words] = [Words(left - 5, bottom + 27, "coverage", "end")]
     for share in (0, 0.5, 1):
-        y = top + height * (1 - share)
+        y = bottom - height * share
         shapes += [_box(left, y, 12 * pitch, 0.7, RULE), Words(left - 5, y, percent(share), "end")]
     for column, name in enumerate(MONTHS):
         month, middle = f"{year}-{column + 1:02}", left + (column + 0.5) * pitch
-        shapes.append(Words(middle, top + height + 12, name))
+        shapes.append(Words(middle, bottom + 12, name))
         if totals := months.get(month):
             tip = describe(month_name(month), totals)
             shapes += [
                 *_stack(middle - 15, top, 30, height, totals),
                 Words(middle, top - 10, percent(totals.observable_fraction), ink=TEXT),
-                Words(middle, top + height + 27, percent(totals.coverage)),
-                _box(middle - 22, 0, 44, top + height + 36, "", tip=tip, period=month),
+                Words(middle, bottom + 27, percent(totals.coverage)),
+                _box(middle - 23, 1, 46, bottom + 35, "", tip=tip, period=month),
             ]
-    return Chart(f"The months of {year}", left + 12 * pitch, top + height + 36, shapes)
+    return Chart(f"The months of {year}", width, bottom + 37, shapes)
 
 
-def strips_chart(time: ObservableTime, month: str, width: float = 280) -> Chart:
+def strips_chart(time: ObservableTime, month: str, width: float = 366) -> Chart:
     """A strip for each night with frames, along the site's mean solar time."""
     left, top, pitch = 46, 18, 13
     dark = [spell for night in time.every_night.values() for spell in night.dark]
     first_h = math.floor(min((spell.start_h for spell in dark), default=6))
     last_h = math.ceil(max((spell.end_h for spell in dark), default=18))
-    per_h = width / (last_h - first_h)
+    per_h = (width - left - 40) / (last_h - first_h)
 
     def bar(spell: Spell, y: float, ink: str) -> Area:
         x = left + (spell.start_h - first_h) * per_h
@@ -136,10 +139,10 @@ def strips_chart(time: ObservableTime, month: str, width: float = 280) -> Chart:
             Words(left - 6, y + 5.5, f"{int(name[8:])} {MONTHS[int(month[5:]) - 1]}", "end"),
             *(bar(spell, y, EMPTY) for spell in night.dark),
             *(bar(spell, y, spell.state.word) for spell in night.spells),
-            Words(left + width + 38, y + 5.5, percent(night.totals.observable_fraction), "end"),
-            _box(0, y - 1, left + width + 40, pitch, "", 1, describe(name, night.totals), name),
+            Words(width - 2, y + 5.5, percent(night.totals.observable_fraction), "end"),
+            _box(0, y - 1, width, pitch, "", 1, describe(name, night.totals), name),
         ]
-    return Chart(f"The nights of {month_name(month)}", left + width + 40, height, shapes)
+    return Chart(f"The nights of {month_name(month)}", width, height, shapes)
 
 
 def cover_chart(totals: Totals, inner_circle_deg: float) -> Chart:
@@ -150,7 +153,7 @@ def cover_chart(totals: Totals, inner_circle_deg: float) -> Chart:
         tip = "no data" if cover is None else f"covered {percent(cover)} of the time"
         shapes += [
             Area(outline, EMPTY, 0.4),
-            Area(outline, SkyState.CLOUDY.word, 0.85 * (cover or 0), f"Cell {cell}: {tip}"),
+            Area(outline, SkyState.CLOUDY.word, 0.65 * (cover or 0), f"Cell {cell}: {tip}"),
         ]
     for ring in range(1, grid.RINGS + 1):
         is_inner = ring * grid.RING_DEG == inner_circle_deg

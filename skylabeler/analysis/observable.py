@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from functools import reduce
+from operator import add, attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +43,7 @@ class Totals:
     @classmethod
     def of(cls, parts: Iterable["Totals"]) -> "Totals":
         parts = [cls(), *parts]
-        return cls(**{f.name: sum(getattr(part, f.name) for part in parts) for f in fields(cls)})
+        return cls(*(reduce(add, map(attrgetter(each.name), parts)) for each in fields(cls)))
 
     @property
     def observable_h(self) -> float:
@@ -162,7 +164,8 @@ class Calendar:
         nights = {}
         for place, number in enumerate(self._nights):
             frames, spans_h = self._within(self._spans_s, place)
-            dark = [Spell(*s, SkyState.NO_DATA) for s in self._within(self._dark_s, place)[1]]
+            _, dark_h = self._within(self._dark_s, place)
+            dark = [Spell(start_h, end_h, SkyState.NO_DATA) for start_h, end_h in dark_h.tolist()]
             hours = {name: np.diff(spans_h)[:, 0] @ share[frames] for name, share in shares.items()}
             totals = Totals(int(counts[place]), sum(s.end_h - s.start_h for s in dark), **hours)
             nights[night_name(number)] = Night(totals, dark, _spells(spans_h, states[frames]))

@@ -1,7 +1,7 @@
 """The files that a camera writes, each handed over once it has come to rest."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,7 +28,7 @@ class Arrivals:
                 "The project has no folder to watch; name the camera's with `skylabeler add`."
             )
 
-    def ticks(self) -> Iterator[list[Path]]:
+    def ticks(self) -> Generator[list[Path], None, None]:
         """Many times a second, for ever: the files that have just come to rest, often none."""
         from watchfiles import watch
 
@@ -48,6 +48,10 @@ class Arrivals:
             new_folders = [Path(p) for change, p in changes if change == change.added]
             new_folders = [path for path in new_folders if path.is_dir()]
             yield self._at_rest()
+
+    @property
+    def expecting(self) -> bool:
+        return bool(self._moving)
 
     def expect(self, paths: list[Path]) -> None:
         for path in filter(self._is_frame, paths):

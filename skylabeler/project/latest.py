@@ -13,7 +13,9 @@ from skylabeler.project.core import Project
 from skylabeler.project.fitted import resolve_model
 from skylabeler.project.observing import cell_codes
 from skylabeler.project.predicting import predict
+from skylabeler.project.sampling import STARLIT_SUN_DEG
 from skylabeler.project.sources import file_stamp
+from skylabeler.sky.ephemeris import sun
 from skylabeler.store.files import write_atomically
 from skylabeler.store.predictions import Prediction
 from skylabeler.store.records import FrameRecord
@@ -143,8 +145,15 @@ def _status(project: Project, record: FrameRecord, code: float) -> tuple[str, st
     condition = Condition(int(code))
     if condition in (Condition.STARS, Condition.NO_REFERENCE):  # a trained model may need no stars
         return OK, None
-    statuses = {Condition.DAYLIGHT: DAYLIGHT, Condition.NOT_SKY: NOT_SKY}
-    return statuses.get(condition, UNKNOWN), condition.reason
+    if condition != Condition.NOT_SKY and _by_day(project, record):
+        return DAYLIGHT, Condition.DAYLIGHT.reason
+    shows_no_sky = condition in (Condition.NOT_SKY, Condition.SATURATED)
+    return NOT_SKY if shows_no_sky else UNKNOWN, condition.reason
+
+
+def _by_day(project: Project, record: FrameRecord) -> bool:
+    site, time = project.site, record.info.mid_time
+    return bool(site and time and sun(site, time).alt_deg > STARLIT_SUN_DEG)
 
 
 def _snapshot(
@@ -167,7 +176,7 @@ def _snapshot(
         reason=reason,
         sky=(state if status == OK else SkyState.NO_DATA).word,
         model=prediction.model,
-        calibrated_since_utc=camera and camera.since_utc,
+        calibrated_since_utc=camera.since_utc if camera else None,
         basis=basis_of(project, record, model),
         cells=[_cell(cell, *answer, status) for cell, answer in enumerate(answers)],
     )

@@ -113,9 +113,10 @@ class _Watch:
 
     def step(self, files: list[Path]) -> list[Snapshot]:
         self._run_chores()
+        can_wait = not self._waiting or self._arrivals.expecting  # a backlog gives way to news
         if files:
             self._index(files)
-        elif not self._waiting and time.monotonic() - self._refreshed < REFRESH_EVERY_S:
+        elif can_wait and time.monotonic() - self._refreshed < REFRESH_EVERY_S:
             return []
         self._refresh()
         newest = newest_frame(self._project)
@@ -124,6 +125,7 @@ class _Watch:
         published = self._published and self._published.basis
         if newest and basis_of(self._project, newest, self._model) != published:
             results += self._publish(newest, results)
+        self._refreshed = time.monotonic()
         return results
 
     def _publish(self, newest: FrameRecord, results: list[Snapshot]) -> list[Snapshot]:
@@ -155,7 +157,7 @@ class _Watch:
     def _refresh(self) -> None:
         """Also takes in the frames that another process has indexed."""
         self._project.refresh()
-        self._refreshed = now = time.monotonic()
+        now = time.monotonic()
         if self._frames is not self._project.frames:
             self._frames = self._project.frames
             self._waiting = [record for record in self._frames if record.id not in self._seen]
@@ -175,7 +177,8 @@ class _Watch:
             records = [newest]
         self._seen.update(record.id for record in records)
         self._waiting = [record for record in self._waiting if record.id not in self._seen]
-        return records
+        present = self._project.paths_of(records)
+        return [record for record in records if record.id in present]
 
     def _run_chores(self) -> None:
         self._arrivals.expect(self._listing.collect())

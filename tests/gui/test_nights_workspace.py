@@ -28,6 +28,7 @@ def click(qtbot, chart, period):
 def test_a_click_shows_a_month_and_opens_a_night(workspace, session, qtbot):
     click(qtbot, workspace.months, "2025-09")
     assert "Sep 2025" in workspace.strips.accessibleName()
+    qtbot.waitUntil(lambda: not workspace.strips.visibleRegion().isEmpty())
     click(qtbot, workspace.calendar, "2025-09-26")
     assert (session.record.night, workspace.isVisible()) == ("2025-09-26", False)
 

@@ -10,7 +10,7 @@ from skylabeler.gui import theme
 from skylabeler.gui.widgets.basics import tip
 from skylabeler.labels.classes import CLEAR, COVERED
 
-LARGEST_SCALE, SMALLEST_SCALE = 1.5, 0.75
+LARGEST_SCALE, SMALLEST_SCALE = 1.5, 0.7
 _ALIGNMENTS = {
     "start": (0.0, Qt.AlignmentFlag.AlignLeft),
     "middle": (0.5, Qt.AlignmentFlag.AlignHCenter),

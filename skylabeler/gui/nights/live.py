@@ -24,7 +24,7 @@ class Live(QObject):
         self._session, self._action = session, action
         self._task: Task | None = None
         self._done, self._newest_id = 0, ""
-        session.destroyed.connect(lambda: isValid(action) and action.setChecked(False))
+        session.destroyed.connect(lambda: action.setChecked(False) if isValid(action) else None)
 
     @classmethod
     def of(cls, session: Session, action: QAction) -> "Live":

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from skylabeler.analysis import night_charts as charts
 from skylabeler.analysis.night_charts import month_name, percent
@@ -34,6 +34,7 @@ from skylabeler.project.observing import SiteRecord, observable_time
 from skylabeler.project.reporting import PAGE, write_report
 
 LANE = "nights"
+CHART_WIDTH = 760
 DARKNESS = {-18.0: "Sun below −18°", -12.0: "Sun below −12°", -6.0: "Sun below −6°"}
 CIRCLES = {39: "Inner circle 39°", 52: "Inner circle 52°"}
 
@@ -78,6 +79,7 @@ class NightsWorkspace(QWidget):
 
     def _make_controls(self) -> None:
         self.year = choice({}, "Year")
+        self.year.hide()
         self.darkness = choice(DARKNESS, "When it counts as dark")
         self.circle = choice(CIRCLES, "Cloud beyond this zenith angle leaves the sky observable")
         self.report = button("Write the report…", self._write_report, "export")
@@ -99,7 +101,7 @@ class NightsWorkspace(QWidget):
         self._comparison_card = card("Model against labels", self.comparison, self._caveat)
         self._cover_card.hide()
         self._comparison_card.hide()
-        self.months.chosen.connect(self._show_month)
+        self.months.chosen.connect(self._choose_month)
         for chart in (self.calendar, self.strips):
             chart.chosen.connect(self._session.show_night)
 
@@ -159,6 +161,7 @@ class NightsWorkspace(QWidget):
     def _fail(self, reason: str) -> None:
         self.record = None
         self.states.show_empty("No observable time yet", reason, ("Try again", self._count))
+        self.year.hide()
         self._cover_card.hide()
         self._comparison_card.hide()
 
@@ -182,26 +185,36 @@ class NightsWorkspace(QWidget):
         year = self.year.currentData()
         self._show_month(next(night for night in self.record.filmed if night[:4] == year)[:7])
 
+    def _choose_month(self, month: str) -> None:
+        self._show_month(month)
+        QTimer.singleShot(0, self, self._scroll_to_strips)  # once they have their new height
+
+    def _scroll_to_strips(self) -> None:
+        for area in self.window().findChildren(QScrollArea):
+            if area.isAncestorOf(self):
+                area.ensureWidgetVisible(self.strips)
+
     def _show_month(self, month: str) -> None:
         assert self.record
         record, year, self.month = self.record, month[:4], month
         totals = record.over(year)
         set_options(self.year, {night[:4]: night[:4] for night in record.filmed}, year)
-        self._show_figures(totals, record.model)
-        self.calendar.show_chart(charts.calendar_chart(record, year))
-        self.months.show_chart(charts.months_chart(record, year), marked=month)
+        self._show_figures(totals, record.model if record.version else "the rule")
+        self.calendar.show_chart(charts.calendar_chart(record, year, CHART_WIDTH))
+        self.months.show_chart(charts.months_chart(record, year, CHART_WIDTH, 70), marked=month)
         self._strips_title.setText(f"{month_name(month)}, in mean solar time".upper())
-        self.strips.show_chart(charts.strips_chart(record, month, width=535))
+        self.strips.show_chart(charts.strips_chart(record, month, CHART_WIDTH))
         self.cover.show_chart(charts.cover_chart(totals, record.rules.inner_circle_deg))
+        self.year.show()
         self._cover_card.show()
         self._show_comparison(record, year)
 
     def _show_figures(self, totals: Totals, model: str) -> None:
         shares = (
-            (totals.observable_fraction, f"observable, of {totals.data_h:,.1f} h with data"),
+            (totals.observable_fraction, f"observable, of {totals.data_h:,.0f} h of data"),
             (totals.clear_fraction, "clear in every cell"),
-            (totals.coverage, f"coverage of {totals.dark_h:,.0f} dark hours"),
-            (totals.labelled_fraction, f"from labels; the rest from {model}"),
+            (totals.coverage, f"coverage of {totals.dark_h:,.0f} dark h"),
+            (totals.labelled_fraction, f"from labels, not from {model}"),
         )
         for figure, (share, meaning) in zip(self.figures, shares, strict=True):
             figure.show_share(share, meaning)
