@@ -10,8 +10,6 @@ from skylabeler.features import mesh
 from skylabeler.features.skylight import Skylight
 from skylabeler.features.starlight import Starlight
 
-SOFT = 1.5
-
 
 @dataclass(frozen=True, eq=False)
 class Clouds:
@@ -24,7 +22,7 @@ class Clouds:
     @cached_property
     def cover(self) -> np.ndarray:
         """(SIDE, SIDE) from 0 for clear to 1 for cloud."""
-        unlit = self.stars.log_odds + self.sky.shadow_log_odds
+        unlit = self.stars.log_odds + self.sky.shadow_log_odds + self.sky.calm_log_odds
         return _verdict(np.maximum(unlit, self.sky.lit_log_odds))
 
     def columns(self) -> dict[str, ArrayLike]:
@@ -49,5 +47,5 @@ class Clouds:
 
 
 def _verdict(log_odds: np.ndarray) -> np.ndarray:
-    """Steeper than a probability, so that faint doubt over a whole cell does not add up to cloud."""
-    return 0.5 + 0.5 * np.tanh(SOFT * log_odds)
+    """Steeper than a probability, so that faint doubt all over a cell adds up to no cloud."""
+    return 0.5 + 0.5 * np.tanh(1.5 * log_odds)

@@ -5,11 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from skylabeler.camera.geometry import Geometry
-from skylabeler.camera.grid import CELL_COUNT, OUTSIDE
+from skylabeler.camera.grid import CELL_COUNT
 from skylabeler.features import mesh
 
 FINEST_PX_PER_DEG = 8.0  # finer frames are binned: their stars span several pixels anyway
-SAMPLES_PER_CELL = 1024
 NODE_SAMPLES = 5  # along each side of a mesh node
 
 
@@ -49,22 +48,9 @@ class Layout:
         return np.ascontiguousarray(self.geometry.cell_map(self.binning)[rows, columns])
 
     @cached_property
-    def cell_areas_px(self) -> np.ndarray:
-        """(37,) in the frame's own pixels."""
-        return (
-            np.bincount(self.cell_map[self.cell_map != OUTSIDE], None, CELL_COUNT) * self.binning**2
-        )
-
-    @cached_property
-    def cell_samples(self) -> np.ndarray:
-        """(37, SAMPLES_PER_CELL) flat indices spread evenly over each cell; 0 for a hidden one."""
-        samples = np.zeros((CELL_COUNT, SAMPLES_PER_CELL), np.intp)
-        jitter = np.random.default_rng(0).random(SAMPLES_PER_CELL)  # or they line up in columns
-        along = (np.arange(SAMPLES_PER_CELL) + jitter) / SAMPLES_PER_CELL
-        for cell in np.flatnonzero(self.cell_areas_px):
-            members = np.flatnonzero(self.cell_map == cell)
-            samples[cell] = members[(along * len(members)).astype(int)]
-        return samples
+    def cell_pixels(self) -> list[np.ndarray]:
+        """Each cell's flat indices."""
+        return [np.flatnonzero(self.cell_map == cell) for cell in range(CELL_COUNT)]
 
     @cached_property
     def open_nodes(self) -> np.ndarray:

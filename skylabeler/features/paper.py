@@ -15,11 +15,15 @@ def pixel_features(image: np.ndarray, layout: Layout) -> np.ndarray:
     """(37, 7) in the order of PIXEL_COLUMNS, from the working image; NaN for a hidden cell."""
     background, rms = _background(image, layout)
     residual = image - background
-    samples = layout.cell_samples
     stars = np.bincount(_star_cells(residual, rms, layout.cell_map), minlength=CELL_COUNT)
-    density = stars / np.maximum(layout.cell_areas_px, 1)
-    features = np.c_[_moments(background.take(samples)), density, _moments(residual.take(samples))]
-    features[(layout.cell_areas_px == 0) | np.isnan(features[:, -1])] = np.nan
+    features = np.full((CELL_COUNT, 7), np.nan)
+    for cell, members in enumerate(layout.cell_pixels):
+        rest = residual.take(members)
+        if np.isnan(rest.sum()):
+            rest = rest[np.isfinite(rest)]
+        if rest.size:
+            density = stars[cell] / (rest.size * layout.binning**2)
+            features[cell] = *_moments(background.take(members[::7])), density, *_moments(rest)
     return features
 
 
@@ -43,11 +47,9 @@ def _star_cells(residual: np.ndarray, rms: float, cell_map: np.ndarray) -> np.nd
     return cell_map.take(peaks[wings > rms])
 
 
-def _moments(samples: np.ndarray) -> np.ndarray:
-    """(cells, 3) the median, mean and standard deviation of each row, NaN aside."""
-    ordered = np.sort(samples, axis=1)
-    known = np.isfinite(ordered)
-    count = np.where(known.any(axis=1), known.sum(axis=1), np.nan)
-    mean = ordered.sum(axis=1, where=known, dtype=float) / count
-    variance = ((ordered - mean[:, None]) ** 2).sum(axis=1, where=known) / count
-    return np.c_[ordered[np.arange(len(ordered)), known.sum(axis=1) // 2], mean, np.sqrt(variance)]
+def _moments(values: np.ndarray) -> tuple[float, float, float]:
+    """The median, of a few thousand of the values, and the mean and standard deviation of all."""
+    some = np.sort(values[:: len(values) // 3000 + 1])
+    mean = values.sum() / len(values)
+    centred = values - mean
+    return some[len(some) // 2], mean, (centred @ centred / len(values)) ** 0.5

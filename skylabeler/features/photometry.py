@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from skylabeler.features import mesh
 from skylabeler.features.exposure import DatedExposure, Exposure
@@ -14,6 +13,7 @@ FAINTEST_MAG = 6.5
 REACH_PX = 4
 APERTURE_SIGMA_PX = 1.2
 STAR_SIGMA_PX = 0.8
+CODEC_LEVELS = 12.0  # grey levels, summed over the aperture
 GUIDE_STARS = 200
 MAD_TO_SIGMA = 1.4826
 
@@ -31,11 +31,16 @@ class Photometry:
     flux: np.ndarray  # under a Gaussian aperture
     noise: np.ndarray
     total: np.ndarray  # the plain sum, which is noisier but comparable with the sky's light
+    erased: np.ndarray  # JPEG wipes out stars fainter than this along with the noise
     saturated: np.ndarray
 
     @cached_property
     def nodes(self) -> np.ndarray:
         return mesh.node_of(self.stars.alt_deg, self.stars.az_deg)
+
+    def trust(self, expected: np.ndarray) -> np.ndarray:
+        """From 0 to 1: whether the flux would show if the star were as bright as expected."""
+        return ~self.saturated / (1 + (self.erased / expected) ** 4)
 
     def gathered(self, expected: np.ndarray, scatter: float) -> tuple[np.ndarray, np.ndarray]:
         """Two (SIDE, SIDE) maps: the weighted sum of flux over expectation, and of the weights.
@@ -43,7 +48,7 @@ class Photometry:
         The ratios are held within reason, so that a hot pixel or a planet outvotes nothing.
         """
         errors = self.noise / expected
-        weights = ~self.saturated / (errors**2 + scatter**2 + 0.01)
+        weights = self.trust(expected) / (errors**2 + scatter**2 + 0.01)
         ratios = np.clip(self.flux / expected, -3 * errors, 1.25 + 2 * errors)
         return mesh.deposit(self.nodes, weights * ratios), mesh.deposit(self.nodes, weights)
 
@@ -58,10 +63,21 @@ def measure_stars(exposure: DatedExposure) -> Photometry:
     x, y = x + shift_x, y + shift_y
     stamps = _Stamps(exposure, *layout.to_working(x, y))
     noise = stamps.roughness * _noise_per_roughness(exposure, stamps)
+    level = exposure.light(stamps.corner + 1) - exposure.light(stamps.corner)
+    erased = (0 if exposure.frame.linear else CODEC_LEVELS / layout.binning) * level
+    noise = np.maximum(noise, erased / 3)
     good = stamps.whole & (noise > 0)
     own = _own_share(stamps.x, stamps.y, stars.mag)
     total = stamps.excess.sum(axis=(1, 2))
-    columns = x, y, own * stamps.flux(), own * noise, own * total, _saturated(exposure, x, y)
+    columns = (
+        x,
+        y,
+        own * stamps.flux(),
+        own * noise,
+        own * total,
+        own * erased,
+        _saturated(exposure, x, y),
+    )
     return Photometry(stars[good], *(column[good] for column in columns))
 
 
@@ -72,6 +88,7 @@ class _Stamps:
         self.x, self.y = x, y
         pixels, self.dx, self.dy = _squares(exposure.image, x, y, REACH_PX)
         light = exposure.light(pixels)
+        self.corner = pixels[:, 0, 0]
         rim = np.sort(light.reshape(len(x), len(_STEPS) ** 2)[:, _RIM], axis=1)
         self.excess = light - rim[:, 10:-10].mean(axis=1)[:, None, None]
         self.roughness = (rim[:, -8:-3].mean(axis=1) - rim[:, 3:8].mean(axis=1)) / 2
@@ -104,10 +121,12 @@ def _squares(
     image: np.ndarray, x: np.ndarray, y: np.ndarray, reach: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(points, side, side) pixels, kept inside the image, and each point's offset in its square."""
-    windows = sliding_window_view(image, (2 * reach + 1,) * 2)
-    top = np.clip(np.rint(y).astype(np.intp) - reach, 0, windows.shape[0] - 1)
-    left = np.clip(np.rint(x).astype(np.intp) - reach, 0, windows.shape[1] - 1)
-    return windows[top, left], x - left - reach, y - top - reach
+    (height, width), steps = image.shape, np.arange(-reach, reach + 1)
+    row = np.rint(y).astype(np.intp).clip(reach, height - reach - 1)
+    column = np.rint(x).astype(np.intp).clip(reach, width - reach - 1)
+    square = (width * steps[:, None] + steps).ravel()
+    pixels = image.take((row * width + column)[:, None] + square, mode="clip")
+    return pixels.reshape(-1, len(steps), len(steps)), x - column, y - row
 
 
 def _drift(exposure: Exposure, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -157,4 +176,4 @@ def _noise_per_roughness(exposure: Exposure, stamps: _Stamps) -> float:
 def _saturated(exposure: Exposure, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Judged on the frame's own pixels, since binning hides it."""
     cores, _, _ = _squares(exposure.frame.pixels, x, y, exposure.layout.binning)
-    return cores.max(axis=(1, 2), initial=-np.inf) >= exposure.ceiling
+    return (cores >= exposure.ceiling).any(axis=(1, 2))

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from skylabeler.camera.geometry import Geometry
+from skylabeler.camera.grid import LOWEST_ALT_DEG
 from skylabeler.features import clear_sky, mesh
 from skylabeler.features.exposure import DatedExposure
 from skylabeler.features.layout import layout_of
@@ -20,6 +21,8 @@ POOLED_FRAMES = 5
 TONE_CURVE_UNEVENNESS = 0.11  # a picture's unknown curve ties a star's signal to its background
 PLATEAU = 0.75  # parts of the sky within this factor of its clearest are equally clear
 CLEAR_SHARE = 0.6  # a frame is taken for clear when this much of its sky is
+GAP_SHARE = 0.35  # a smaller best part may be just the thinnest place in a veil,
+VEILED = 0.25  # and is taken to let this much through
 
 # What lenses and sensors usually do, and how far they stray from it, in the order of `_terms`.
 _USUAL_RESPONSE = np.array([-0.4, 0, 0, 0, 0, 0])
@@ -40,6 +43,13 @@ class Reference:
     def signal(self, stars: Stars) -> np.ndarray:
         """What each star gives under a clear sky, at a zero point of 1."""
         return _signal(stars, np.array(self.response))
+
+    @property
+    def vignetting(self) -> np.ndarray:
+        """(SIDE, SIDE) the stars' fall towards the horizon, less the air's part in it."""
+        slant = _slant(mesh.ALT_DEG)
+        air = 0.92 * clear_sky.EXTINCTION_MAG * (clear_sky.AIRMASS - 1)
+        return np.exp(slant * (self.response[0] + self.response[1] * (slant - 1)) + air)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -111,22 +121,24 @@ class _StarrySky:
 def _study(exposure: DatedExposure) -> _StarrySky | None:
     found = measure_stars(exposure)
     seen = (found.flux > 5 * found.noise) & ~found.saturated
-    if seen.sum() < FEWEST_STARS + 5 * np.sum(found.flux < -5 * found.noise):  # those are chance
+    if seen.sum() < FEWEST_STARS or not _follows_the_catalogue(found):
         return None
     response, scatter = _USUAL_RESPONSE, _scatter(found, seen, _USUAL_RESPONSE)
     for _ in range(3):
         zero_point, plateau = clearest_part(found, _signal(found.stars, response), scatter)
         response = _fit(found, plateau.take(found.nodes), zero_point, response, scatter)
         scatter = _scatter(found, seen, response)
-    zero_point, plateau = clearest_part(found, _signal(found.stars, response), scatter)
+    zero_point, _ = clearest_part(found, _signal(found.stars, response), scatter)
     whole_star = float(np.median(found.total[seen][:60] / found.flux[seen][:60]))
     sky_per_pixel = max(whole_star, 1) / exposure.layout.px_per_deg**2
-    unevenness = _unevenness(found, zero_point * _signal(found.stars, response), scatter)
+    clear_share, unevenness = _evenness(found, zero_point * _signal(found.stars, response), scatter)
+    if clear_share < GAP_SHARE:
+        zero_point /= VEILED
     night_glow = _night_glow(exposure, zero_point * sky_per_pixel)
     exposure_s = exposure.frame.info.exposure_s
     return _StarrySky(
         stars_seen=int(seen.sum()),
-        clear_share=float(plateau[exposure.layout.open_nodes].mean()),
+        clear_share=clear_share,
         response=response,
         scatter=scatter,
         unevenness=max(unevenness, 0 if exposure.frame.linear else TONE_CURVE_UNEVENNESS),
@@ -137,9 +149,20 @@ def _study(exposure: DatedExposure) -> _StarrySky | None:
     )
 
 
+def _follows_the_catalogue(found: Photometry) -> bool:
+    """The strongest signals belong to bright stars, which specks and cloud do not manage."""
+    strongest = np.argsort(-found.flux / found.noise)[:FEWEST_STARS]
+    return bool(np.median(strongest) < 0.1 * len(found.flux))
+
+
+def _slant(alt_deg: np.ndarray) -> np.ndarray:
+    """0 at the zenith, 1 at the edge of the grid."""
+    return ((90 - alt_deg) / (90 - LOWEST_ALT_DEG)) ** 2
+
+
 def _terms(stars: Stars) -> np.ndarray:
     """Falloff with zenith angle, a tilt across the field, colour, and a bent tone curve."""
-    slant = ((90 - stars.alt_deg) / 65) ** 2
+    slant = _slant(stars.alt_deg)
     sideways = unit_vectors(stars.alt_deg, stars.az_deg)[:, :2]
     colour = np.nan_to_num(stars.colour_bv - 0.6)
     return np.c_[slant, slant * (slant - 1), sideways, colour, np.maximum(stars.mag, 2) - 4.5]
@@ -175,12 +198,13 @@ def _scatter(found: Photometry, seen: np.ndarray, response: np.ndarray) -> float
     return MAD_TO_SIGMA * float(np.median(np.abs(levels - levels[nearest]))) / 2**0.5
 
 
-def _unevenness(found: Photometry, expected: np.ndarray, scatter: float) -> float:
-    """Judged by the regions that are brighter than usual, which cloud cannot cause."""
+def _evenness(found: Photometry, expected: np.ndarray, scatter: float) -> tuple[float, float]:
+    """The share of the sky that is about as clear as its best, and the spread within that part."""
     total, weight = found.gathered(expected, scatter)
-    local = mesh.spread(total, 6) / (mesh.spread(weight, 6) + 1e-30)
-    usual, high = np.quantile(local.take(found.nodes), [0.6, 0.95])
-    return float(high / usual - 1)
+    local = (mesh.spread(total, 7) / (mesh.spread(weight, 7) + 1e-30)).take(found.nodes)
+    plateau = local[local >= PLATEAU * np.quantile(local, 0.92)]
+    usual, high = np.quantile(plateau, [0.6, 0.96])
+    return len(plateau) / len(local), float(high / usual - 1)
 
 
 def _passing_light(exposure: DatedExposure) -> np.ndarray:

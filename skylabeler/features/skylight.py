@@ -61,23 +61,31 @@ class Skylight:
     @cached_property
     def lit_log_odds(self) -> np.ndarray:
         """For cloud in the light of Moon, dusk or town: it is too bright, and it has structure."""
-        limit = LIT_EXCESS + 0.3 * self._darkness + self._milky_way + FLARE * self._flare
         rough = mesh.smooth(np.minimum(self.ripple, 4), np.isfinite(self.ripple) * 1.0, 5)
-        return np.nan_to_num(np.minimum(5 * (self.excess / limit - 1), 6 * (rough - 1)), nan=-9)
+        bright = self.excess / self._lit_limit
+        return np.nan_to_num(np.minimum(5 * (bright - 1), 6 * (rough - 1)), nan=-9)
 
     @property
     def shadow_log_odds(self) -> np.ndarray:
         """Never negative: a dark patch only sharpens the edge of cloud that the stars report."""
         depth = np.where(self.stars.exposure.saturated, 0, np.nan_to_num(-self.excess))
         odds = 4 * (depth / (SHADOW * (1 + self._milky_way)) - 1)
-        return np.clip(odds, 0, 10) * self.stars.patchiness
+        return np.clip(odds, 0, 10) * self.stars.patchiness * (1 - self.stars.moon_share)
+
+    @property
+    def calm_log_odds(self) -> np.ndarray:
+        """Never positive: moonlit sky that matches the parts where stars shine well is clear."""
+        matches = np.nan_to_num(np.exp(-((self.excess / (0.7 * self._lit_limit)) ** 2)))
+        proven = np.clip((self.stars.best_transmission - 0.6) / 0.2, 0, 1)
+        return -4 * proven * self.stars.moon_share * matches
 
     @property
     def washed_out(self) -> np.ndarray:
         """Bool: the Moon's glare drowns the sky."""
-        model = np.log(self.stars.expected_sky)
+        model = np.log(self.stars.expected_sky / self.stars.reference.vignetting)
         usual = np.median((self.clear_surplus + model)[mesh.IN_GRID])
-        bright = self.surplus + model > usual + np.log(WASHED_OUT)
+        light = np.minimum(self.surplus, self.clear_surplus + LIT_EXCESS / 2) + model  # less cloud
+        bright = light + np.log(self.stars.moon_share + 1e-9) > usual + np.log(WASHED_OUT)
         return (bright | self.stars.exposure.saturated) & (self._flare > 0.05)
 
     @property
@@ -97,7 +105,11 @@ class Skylight:
 
     @property
     def _moonlit(self) -> bool:
-        return bool(np.median(self.stars.moonlight / self.stars.expected_sky) > 0.5)
+        return bool(np.median(self.stars.moon_share) > 0.5)
+
+    @cached_property
+    def _lit_limit(self) -> np.ndarray:
+        return LIT_EXCESS + 0.3 * self._darkness + self._milky_way + 1.2 * self._flare
 
     @cached_property
     def _shapes(self) -> np.ndarray:
@@ -118,9 +130,7 @@ class Skylight:
 
     @cached_property
     def _flare(self) -> np.ndarray:
-        nearness = np.exp(-self.stars.exposure.moon_distance_deg / 15)
-        return nearness * self.stars.moonlight / self.stars.expected_sky
+        return self.stars.moon_share * np.exp(-self.stars.exposure.moon_distance_deg / 15)
 
 
-FLARE = 0.6
 _EVERY_SECOND = np.indices((mesh.SIDE, mesh.SIDE)).sum(axis=0) % 2 == 0

@@ -17,9 +17,11 @@ PATCHY_DEPTH = 0.18
 DEPTH_PER_UNEVENNESS = 4.5
 
 GLOW_MARGIN = 1.4  # airglow and dust change a clear sky's brightness by about this factor
+GLARE_DEG = 15  # nearer the Moon, its curved halo makes every star seem dimmed
 STAR_SAY = 4.0  # the most log-odds that one star can give
+FAR_SAY = 2.2  # and all the stars farther off together
 CLOUD_GAP = 0.4  # the usual difference in transmission between clear sky and doubtful cloud
-HEARING = ((30, 0.3), (10, 0.3), (4.5, 0.2), (2, 1))  # degrees around a node, and their weight
+HEARING = ((60, 0.5), (25, 0.3), (10, 0.3), (4.5, 0.2), (2, 1))  # degrees around, and weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,10 @@ class Starlight:
     @cached_property
     def expected_sky(self) -> np.ndarray:
         return clear_sky.night_glow(self.reference.night_glow) + self.moonlight + self.twilight
+
+    @cached_property
+    def moon_share(self) -> np.ndarray:
+        return self.moonlight / self.expected_sky
 
     @cached_property
     def best_zero_point(self) -> float:
@@ -88,13 +94,13 @@ class Starlight:
         """A map for cloud. Where the near stars say little, those farther off are heard."""
         found, limit = self.found, self._cloud_limit.take(self.found.nodes)
         variance = (found.noise / self.expected_flux) ** 2 + (self.reference.scatter * limit) ** 2
-        say = ~found.saturated * CLOUD_GAP * (limit - found.flux / self.expected_flux) / variance
+        lost = limit - found.flux / self.expected_flux
+        say = found.trust(self.expected_flux) * CLOUD_GAP * lost / variance
         votes = mesh.deposit(found.nodes, STAR_SAY * np.tanh(say / STAR_SAY))
+        votes *= 1 - self.moon_share * np.exp(-((self.exposure.moon_distance_deg / GLARE_DEG) ** 2))
         odds = np.zeros_like(votes)
         for sigma_deg, weight in HEARING:
-            odds = STAR_SAY * np.tanh(odds / STAR_SAY) * 0.7 + weight * mesh.spread(
-                votes, sigma_deg
-            )
+            odds = FAR_SAY * np.tanh(odds / FAR_SAY) + weight * mesh.spread(votes, sigma_deg)
         return odds
 
     @property

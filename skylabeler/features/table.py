@@ -8,12 +8,13 @@ from skylabeler.features.columns import BODIES, MEASURED, MEASURED_DESCRIPTIONS,
 EARLIER_S = 1800.0
 EARLIER_TOLERANCE_S = 600.0
 
+# These are also given as the mean of the neighbours, and of the frame.
 _SHARED = (
     "transmission",
     "cloud_share",
     "ripple",
     "texture",
-)  # also given as the mean of the neighbours, and of the frame
+)
 
 DESCRIPTIONS = (
     MEASURED_DESCRIPTIONS

@@ -53,7 +53,7 @@ def _veil_log_odds(column: dict[str, np.ndarray]) -> np.ndarray:
     aureole = np.clip(np.nan_to_num(column["aureole"]) - CLEAR_AUREOLE, 0, 0.5)
     ripple = np.clip(np.nan_to_num(column["ripple"] - 1), -0.5, 1)
     veil = 12 * (column["murk"] - CLEAR_MURK) + 3 * aureole + ripple
-    return np.nan_to_num(np.minimum(veil, 20 * (column["frame_cloud_share"] - 0.25)), nan=-20)
+    return np.nan_to_num(np.minimum(veil, 30 * (column["frame_cloud_share"] - 0.1)), nan=-20)
 
 
 def _sureness(column: dict[str, np.ndarray]) -> np.ndarray:

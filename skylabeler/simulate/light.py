@@ -67,7 +67,7 @@ class Light:
         up = self.rays[..., 2]
         airglow = _radiance(21.8) / np.sqrt(1 - 0.96 * (1 - up**2))
         above = (airglow + self._milky_way) * np.sqrt(air_transmission(up))
-        return above + self._moonlit_air + self._twilight + 0.25 * self._town_glow
+        return above + self.moonlit_air + self._twilight + 0.25 * self._town_glow
 
     @cached_property
     def glare(self) -> np.ndarray:
@@ -97,7 +97,7 @@ class Light:
         return np.minimum(self.rays @ self.moon_ray, 1)
 
     @cached_property
-    def _moonlit_air(self) -> np.ndarray:
+    def moonlit_air(self) -> np.ndarray:
         molecules = 3 * (1 + self._moon_cosine**2) / (16 * np.pi * DEG2_PER_SR)
         dust = _forward_scattering(self._moon_cosine, 0.7)
         depth = RAYLEIGH_DEPTH + AEROSOL_DEPTH

@@ -81,8 +81,8 @@ class Shot:
     def truth(self) -> list[str]:
         """Each cell's class, or `blocked`, from the cloud and light that were put in."""
         light = self._light(_PROBES)
-        washed_out = light.clear_sky + light.glare > GLARE_RATIO * np.median(light.clear_sky)
-        moonlit = _open_share(washed_out & (light.glare > 0.1 * light.clear_sky)) > GLARE_SHARE
+        washed_out = light.moonlit_air + light.glare > GLARE_RATIO * np.median(light.clear_sky)
+        moonlit = _open_share(washed_out) > GLARE_SHARE
         moonlit |= np.arange(CELL_COUNT) == cell_of(light.moon.alt_deg, light.moon.az_deg)
         cases = [_BLOCKED_CELLS, self.cloud_share() > CLOUD_SHARE, moonlit]
         return np.select(cases, [BLOCKED, COVERED, MOON], CLEAR).tolist()
