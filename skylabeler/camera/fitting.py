@@ -28,6 +28,7 @@ _NUDGE = 1e-5
 
 # Stars used, and the radius in degrees within which a source counts as theirs.
 Rounds = Sequence[tuple[int, float]]
+WIDE: Rounds = [(20, 8.0), (20, 6.0), (30, 5.0), (30, 4.0)]
 ROUGH: Rounds = [(40, 3.0), (40, 2.5), (60, 2.0), (60, 1.5), (100, 1.2), (100, 0.9), (100, 0.6)]
 FINE: Rounds = [(200, 1.0), (200, 0.8), (DEPTH, 0.6), (DEPTH, RADIUS_DEG), (DEPTH, RADIUS_DEG)]
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skylabeler.camera.fitting import FINE, ROUGH, refine
+from skylabeler.camera.fitting import FINE, ROUGH, WIDE, refine
 from skylabeler.camera.lens import Calibration
 from skylabeler.camera.matching import Field
 from skylabeler.camera.search import USUAL_K3, Guess, Search
@@ -20,6 +20,7 @@ from skylabeler.sky.ephemeris import directions, unit_vectors
 
 _SPACING_DEG = 15.0  # a search still succeeds from a zenith that is 10° off
 _PROMISING_SCORE = 8.0
+_ODD_ASPECTS = (0.92, 1.09)  # as of PAL and NTSC video
 _STRONG_DISTORTIONS = (-0.11, 0.07)  # near the orthographic and the stereographic fisheye
 
 
@@ -106,6 +107,17 @@ def _first_proven(sources: Sources, guesses: Iterable[Guess]) -> Sighting | None
         field = Field(sources, guess.site)
         rough = refine(guess.calibration, [field], ROUGH)
         if field.proves(rough):
-            # A second pass frees a fit that had settled on one part of the sky.
-            return Sighting(refine(rough, [field], [*ROUGH, *FINE]), field)
+            return Sighting(_polished(rough, guess.calibration, field), field)
     return None
+
+
+def _polished(rough: Calibration, guessed: Calibration, field: Field) -> Calibration:
+    """Start again in other ways if the fit has settled on one part of the sky."""
+    best = refine(rough, [field], [*ROUGH, *FINE])
+    if field.unexplained(best) == 0:
+        return best
+    scale = guessed.px_per_deg
+    starts = [best, guessed]
+    starts += [replace(guessed, aspect=a, px_per_deg=scale / a**0.5) for a in _ODD_ASPECTS]
+    again = [refine(start, [field], [*WIDE, *ROUGH, *ROUGH, *FINE]) for start in starts]
+    return max([best, *again], key=field.evidence)

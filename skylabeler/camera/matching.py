@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from skylabeler.camera.geometry import Geometry
+from skylabeler.camera.grid import LOWEST_ALT_DEG
 from skylabeler.camera.lens import Calibration
 from skylabeler.camera.sources import Sources
 from skylabeler.frames.frame import Site
@@ -18,6 +19,7 @@ _SOURCES_PER_STAR = 2
 _LOWEST_ALT_DEG = 12.0
 _DECOY_DEG = 2.5
 _FITTED_PAIRS = 5  # a lens has enough freedom to place this many stars anywhere
+_BRIGHTEST_SOURCES = 60
 _PROOF = 25.0
 
 
@@ -89,6 +91,21 @@ class Field:
 
     def proves(self, calibration: Calibration) -> bool:
         return self.evidence(calibration) > _PROOF
+
+    def unexplained(self, calibration: Calibration) -> float:
+        """The share of the brightest sources that lie in parts of the sky where no star fits.
+
+        A fit that has settled on one side of the sky leaves many; cloud hides sources and stars.
+        """
+        points = self.sources.points[:_BRIGHTEST_SOURCES]
+        alt_deg, az_deg = calibration.to_sky(*points.T)
+        matches = self.match(calibration)
+        high = alt_deg > LOWEST_ALT_DEG
+        explained = np.isin(points[high, 0], matches.found_x)
+        part = np.where(alt_deg[high] > 65, 8, az_deg[high] // 45).astype(int)
+        sizes = np.bincount(part)
+        failing = (sizes >= 3) & (np.bincount(part, explained) < 0.3 * sizes)
+        return float(sizes[failing].sum() / max(sizes.sum(), 1))
 
     def _evidence(self, calibration: Calibration, depth: int) -> float:
         matches = self.match(calibration, depth)

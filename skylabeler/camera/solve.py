@@ -36,6 +36,7 @@ _SEARCHED_HARDER = 3
 _MOST_FAULTS = 3
 _WORST_RMS_DEG = 0.25
 _WORST_GRID_ERROR_DEG = 0.5
+_MOST_UNEXPLAINED = 0.2
 _BANDS_DEG = (LOWEST_ALT_DEG, 45, 65, 90)
 
 
@@ -153,7 +154,8 @@ def _refuse_weak_support(
     )
     bands = [(alt_deg >= low) & (alt_deg < high) for low, high in pairwise(_BANDS_DEG)]
     bare = any(band.sum() > 20 and found[band].sum() < 2 + 2 * chance[band].sum() for band in bands)
-    if bare or grid_error_deg(calibration, matches) > _WORST_GRID_ERROR_DEG:
+    lopsided = min(field.unexplained(calibration) for field in fields) > _MOST_UNEXPLAINED
+    if bare or lopsided or grid_error_deg(calibration, matches) > _WORST_GRID_ERROR_DEG:
         raise CalibrationError(
             f"Only {found.sum()} stars were recognised, in too small a part of the sky to place "
             "every cell; add a frame of a clear night."
