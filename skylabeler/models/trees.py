@@ -9,6 +9,7 @@ import numpy as np
 import xgboost
 
 from skylabeler.errors import SkyLabelerError
+from skylabeler.features.table import COLUMNS
 from skylabeler.labels.classes import CELL_CLASSES
 from skylabeler.models import recipes
 from skylabeler.models.answerable import answerable, starless
@@ -86,7 +87,7 @@ class Trees:
 
     @property
     def census(self) -> TreeCensus:
-        scores = [booster.get_score(importance_type="weight") for booster in self._forest.values()]
+        scores: list[Any] = [booster.get_score() for booster in self._forest.values()]
         splits = {
             name: int(sum(score.get(f"f{number}", 0) for score in scores))
             for number, name in enumerate(self._learnt.columns)
@@ -151,6 +152,8 @@ class Trees:
     def load(cls, folder: Path) -> Self:
         model = cls()
         model._learnt = msgspec.json.decode((folder / _LEARNT).read_bytes(), type=Learnt)
+        if not set(model.columns) <= set(COLUMNS):
+            raise SkyLabelerError("The model reads features that this version does not measure.")
         model.settings = model._learnt.settings
         model._forest = {
             question: xgboost.Booster(

@@ -36,7 +36,9 @@ class ComparePage(QWidget):
         self._problems: list[str] = []
         self._failed = False
         self._revision = 0
-        self.models = {name: QCheckBox(name, toolTip=MODELS[name].title) for name in MODELS}
+        self.models = {name: QCheckBox(name) for name in MODELS}
+        for name, box in self.models.items():
+            box.setToolTip(MODELS[name].title)
         self.split = choice(_SPLITS, "What is held out")
         self.search = QCheckBox("Tune in each fold")
         self.search.setToolTip("PSO for XGBoost, a grid search for the baselines. Slow.")

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSplitter
 
 from skylabeler.analysis.evaluation import Case, Evaluation
+from skylabeler.camera.grid import OUTSIDE
 from skylabeler.gui.robustness.gallery import Tile, TileGallery
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import Elided, choice, column, panel, row, set_options, text
@@ -74,4 +75,4 @@ class ConfusionPage(QFrame):
         return Tile(first.frame_id, f"{name}\n{', '.join(filter(None, (which, sure)))}", cells)
 
     def _open(self, tile: Tile) -> None:
-        self._session.open_frame(tile.frame_id, *list(tile.cells)[:1])
+        self._session.open_frame(tile.frame_id, next(iter(tile.cells), OUTSIDE))

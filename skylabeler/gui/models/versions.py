@@ -182,8 +182,9 @@ class TrainPage(QWidget):
                 for each in self._cards[::-1]
                 if each.name == name and (score := Validation.from_dict(each.scores).accuracy)
             }
-            if points := sorted(scores.items()):
-                self.trend.line(*zip(*points, strict=True), theme.current().nth(number), name, True)
+            if labels := sorted(scores):
+                percents = [scores[count] for count in labels]
+                self.trend.line(labels, percents, theme.current().nth(number), name, dots=True)
                 lowest = min(lowest, *scores.values())
         self.trend.setYRange(lowest - 2, 100)
 
