@@ -9,6 +9,7 @@ from skylabeler.features.layout import Layout
 BOX_PX = 64  # SExtractor's background mesh, in pixels of the working image
 THINNING = 2  # the background needs only every second row and column
 STAR_SIGMAS = 3.0
+WING_SIGMAS = 1.0
 
 
 def pixel_features(image: np.ndarray, layout: Layout) -> np.ndarray:
@@ -36,15 +37,17 @@ def _background(image: np.ndarray, layout: Layout) -> tuple[np.ndarray, float]:
 
 
 def _star_cells(residual: np.ndarray, rms: float, cell_map: np.ndarray) -> np.ndarray:
-    """The cell of each local maximum that stands out and, unlike a hot pixel, has wings."""
+    """The cell of each local maximum with wings, unlike a hot pixel, that end, unlike cloud."""
     width = residual.shape[1]
     peaks = width + np.flatnonzero(residual[1:-1] > STAR_SIGMAS * rms)
     peaks = peaks[cell_map.take(peaks) != OUTSIDE]
     for step in (1, width, width - 1, width + 1):
         before, here, after = (residual.take(peaks + k * step, mode="clip") for k in (-1, 0, 1))
         peaks = peaks[(here > before) & (here >= after)]
-    wings = residual.take(peaks[:, None] + [-width, -1, 1, width]).mean(axis=1)
-    return cell_map.take(peaks[wings > rms])
+    cross = np.array([[-width], [-1], [1], [width]])
+    wings = residual.take(peaks + cross).mean(axis=0)
+    around = residual.take(peaks + 3 * cross, mode="clip").max(axis=0)
+    return cell_map.take(peaks[wings - np.maximum(around, 0) > WING_SIGMAS * rms])
 
 
 def _moments(values: np.ndarray) -> tuple[float, float, float]:
