@@ -1,8 +1,10 @@
-"""Which frames a model would learn most from: those it is unsure of, and no two alike."""
+"""Which frames a model would learn most from: doubtful, typical, and no two alike."""
 
 import numpy as np
 
 _ALIKE_WITHIN_S = 2700.0
+_LOOKS_DECAY = 1.5
+_MOST_ALIKE = 0.98  # so that even twins are ranked by their doubt
 _CURIOSITY = 0.02  # a sure model may be surely wrong, so an unfamiliar sky always counts a little
 
 
@@ -30,21 +32,27 @@ def most_informative(
 ) -> list[int]:
     """The frames that are not `labelled`, best first. `times_s` is NaN for an undated frame.
 
-    Each pick lowers the worth of the frames that look like it or were taken near it.
+    A label settles the doubt in its own frame and, in part, in those that look like it or were
+    taken near it. Each pick is the frame that settles most of what is left, so the queue neither
+    dwells on one spell of weather nor chases freaks.
     """
-
-    def likeness(frame: int) -> np.ndarray:
-        in_looks = np.exp(-4 * ((appearance - appearance[frame]) ** 2).sum(axis=1))
-        in_time = np.exp(-(((times_s - times_s[frame]) / _ALIKE_WITHIN_S) ** 2))
-        return 0.98 * np.fmax(in_looks, in_time)
-
-    familiar = np.zeros(len(doubts))
-    for frame in np.flatnonzero(labelled):
-        familiar = np.maximum(familiar, likeness(frame))
+    worth = (doubts + _CURIOSITY).astype(np.float32)
+    likeness = _likeness(appearance, times_s)
+    unsettled = np.maximum(likeness - likeness[labelled].max(axis=0, initial=0), 0)
     waiting, order = ~labelled, []
     while waiting.any():
-        best = int(np.argmax(np.where(waiting, (doubts + _CURIOSITY) * (1 - familiar), -1)))
+        best = int(np.argmax(np.where(waiting, unsettled @ worth * np.sqrt(worth), -1)))
         order.append(best)
         waiting[best] = False
-        familiar = np.maximum(familiar, likeness(best))
+        np.maximum(unsettled - unsettled[best], 0, out=unsettled)
     return order
+
+
+def _likeness(appearance: np.ndarray, times_s: np.ndarray) -> np.ndarray:
+    """(frames, frames) from 0 to 1."""
+    lengths = (appearance**2).sum(axis=1)
+    apart = lengths[:, None] + lengths - 2 * appearance @ appearance.T
+    in_time = np.exp(-(((times_s[:, None] - times_s) / _ALIKE_WITHIN_S) ** 2))
+    likeness = _MOST_ALIKE * np.fmax(np.exp(-_LOOKS_DECAY * apart), in_time)
+    np.fill_diagonal(likeness, 1)
+    return likeness.astype(np.float32)

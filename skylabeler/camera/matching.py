@@ -73,7 +73,7 @@ class Field:
         shown = np.flatnonzero(~Geometry(calibration).obstructed(x, y))[:depth]
         x, y = x[shown], y[shown]
         found = self._nearest(np.c_[x, y], depth, self._radius_px(calibration, radius_deg))
-        return StarMatches(stars[shown], x, y, *found.T, calibration.px_per_deg)
+        return StarMatches(stars[shown], x, y, found[:, 0], found[:, 1], calibration.px_per_deg)
 
     def chance(self, calibration: Calibration, matches: StarMatches, depth: int) -> np.ndarray:
         """For each star, how often a source lies as close to a decoy place beside it."""

@@ -23,7 +23,7 @@ from skylabeler.camera.identify import (
     seen_from,
 )
 from skylabeler.camera.lens import Calibration
-from skylabeler.camera.matching import DEPTH, Field, StarMatches
+from skylabeler.camera.matching import DEPTH, Field
 from skylabeler.camera.obstructions import View, obstructions_in, view_of
 from skylabeler.camera.sources import Sources, without_fixed
 from skylabeler.errors import SkyLabelerError
@@ -113,7 +113,10 @@ def _sightings(
 def _solution(sighting: Sighting, views: list[View], site: Site, progress: Progress) -> Solution:
     first = seen_from(sighting, site)
     witness = next(view for view in views if view.info is sighting.field.sources.info)
-    _refuse_wrong_clock(first, witness, site)
+    horizon = judge_horizon(witness.picture, first)
+    if fault := clock_or_site_fault(first, site, sighting.field.sources.time, horizon):
+        _refuse_weak_support(sighting.calibration, [sighting.field])  # a poor fit blames nobody
+        raise CalibrationError(fault)
     fits: dict[Fit, list[Sources]] = {fit: [] for fit in Fit}
     for done, view in enumerate(views):
         progress("Fitting the lens", done, len(views))
@@ -122,7 +125,7 @@ def _solution(sighting: Sighting, views: list[View], site: Site, progress: Progr
     fields = [Field(sources, site) for sources in fits[Fit.FITS] or [sighting.field.sources]]
     calibration = refine(first, fields, FINE)
     matches = [field.match(calibration) for field in fields]
-    _refuse_weak_support(calibration, fields, matches)
+    _refuse_weak_support(calibration, fields)
     moved_ids = tuple(sources.info.id for sources in fits[Fit.MOVED])
     unmoved = [view for view in views if view.info.id not in moved_ids]
     return Solution(
@@ -136,17 +139,9 @@ def _solution(sighting: Sighting, views: list[View], site: Site, progress: Progr
     )
 
 
-def _refuse_wrong_clock(calibration: Calibration, view: View, site: Site) -> None:
-    assert view.sources
-    horizon = judge_horizon(view.picture, calibration)
-    if fault := clock_or_site_fault(calibration, site, view.sources.time, horizon):
-        raise CalibrationError(fault)
-
-
-def _refuse_weak_support(
-    calibration: Calibration, fields: list[Field], matches: list[StarMatches]
-) -> None:
+def _refuse_weak_support(calibration: Calibration, fields: list[Field]) -> None:
     """A small RMS proves little: the stars must also pin down the whole grid."""
+    matches = [field.match(calibration) for field in fields]
     alt_deg = np.concatenate([match.stars.alt_deg for match in matches])
     found = np.concatenate([match.found for match in matches])
     chance = np.concatenate(

@@ -11,7 +11,9 @@ from skylabeler.gui import theme
 
 class Matrix(QTableWidget):
     def __init__(self) -> None:
-        super().__init__(accessibleName="Confusion matrix", tabKeyNavigation=False)
+        super().__init__()
+        self.setAccessibleName("Confusion matrix")
+        self.setTabKeyNavigation(False)
         self._counts = np.zeros((0, 0), int)
         self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
