@@ -51,15 +51,16 @@ def test_the_report_outlives_the_frames(project, sky, tmp_path):
 
 def test_labels_and_flags_change_the_night(project):
     night = "2025-09-21"
-    _, labelled, flagged, _ = project.nights[night]
+    _, covered, flagged, _ = records = project.nights[night]
     before = observable_time(project).nights[night]
-    cast(project, "Ana", {labelled.id: dict.fromkeys(range(37), "covered")})
+    cast(project, "Ana", {record.id: dict.fromkeys(range(37), "clear") for record in records})
+    voted = observable_time(project).nights[night]
+    assert (voted.observable_fraction, voted.labelled_fraction) == pytest.approx((1, 1))
+    assert voted.fraction_by_model == pytest.approx(before.observable_fraction)
+    cast(project, "Ana", {covered.id: {0: "covered"}})
     flag(project, "Ana", [flagged.id], FLAG_REASONS[0])
     after = observable_time(project).nights[night]
-    assert (after.cloudy_h - before.cloudy_h, after.data_h - before.data_h) == pytest.approx(
-        (0.5, -0.5)
-    )
-    assert (after.labelled_h, after.model_error) == pytest.approx((0.5, 1))
+    assert (after.cloudy_h, after.data_h) == pytest.approx((0.5, before.data_h - 0.5))
 
 
 def test_the_page_needs_nothing_else_and_keeps_names_as_text(labelled, tmp_path):
