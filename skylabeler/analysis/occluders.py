@@ -81,7 +81,7 @@ def _branches(sky: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     canvas = Image.new("F", (_PATTERN_PX, _PATTERN_PX))
     pen = ImageDraw.Draw(canvas)
     inward = 1j ** rng.integers(4)
-    while np.mean(canvas) < KINDS["branches"].density - 0.015:
+    while np.asarray(canvas).mean() < KINDS["branches"].density - 0.015:
         root = _PATTERN_PX * (0.5 + 0.5j + inward * complex(-0.52, rng.uniform(-0.4, 0.4)))
         run = inward * np.exp(1j * rng.uniform(-0.4, 0.4)) * _PATTERN_PX * rng.uniform(0.2, 0.4)
         _grow_branch(pen, rng, root, run, _PATTERN_PX / 28)
@@ -114,7 +114,7 @@ def _raindrops(sky: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _frost(sky: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Patches of grainy ice, which scatter the sky's light and hide its detail."""
     patches = sum(_resized(rng.random((n, n)), _PATTERN_PX, _PATTERN_PX) / n for n in (4, 12, 48))
-    iced = patches > np.quantile(patches, 1 - KINDS["frost"].density)
+    iced = np.asarray(patches) > np.quantile(patches, 1 - KINDS["frost"].density)
     grain = 1.1 + 0.3 * _fitted(rng.random((96, 96)), sky)
     return _blend(sky, _blurred(sky).mean(axis=-1, keepdims=True) * grain, _fitted(iced, sky))
 

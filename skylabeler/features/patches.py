@@ -121,7 +121,7 @@ def _binned(values: np.ndarray, step: int) -> np.ndarray:
         size = min(step, len(values))
         end = len(values) // size * size
         total = sum(values[start:end:size].astype(np.float32, copy=False) for start in range(size))
-        values = np.moveaxis(total / np.float32(size), 0, axis)
+        values = np.moveaxis(np.asarray(total) / np.float32(size), 0, axis)
     return values
 
 

@@ -42,7 +42,8 @@ class EmbeddingModel(ABC):
         chosen = balanced_rows(samples.labels[known], samples.groups[known], MOST_ATOMS, self.seed)
         samples = samples.take(known[chosen])
         self.classes = samples.classes
-        self.sources = list(zip(samples.frame_ids.tolist(), samples.cells.tolist(), strict=True))
+        frame_ids, cells = samples.frame_ids.tolist(), samples.cells.tolist()
+        self.sources: list[tuple[str, int]] = list(zip(frame_ids, cells, strict=True))
         self.space = self._space_of(samples.inputs.values, samples.labels)
         # Stored at half precision, so rounded now: a loaded model gives the very same answers.
         atoms = self._signals(samples.inputs.values).astype(np.float16).astype(np.float32)

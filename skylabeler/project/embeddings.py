@@ -63,10 +63,7 @@ def weights_of(project: Project) -> Weights:
 
 
 def with_tuned_weights(project: Project, spec: ModelSpec, task: str) -> ModelSpec:
-    """The spec that new fits use: on fine-tuned backbones where there are any.
-
-    The published methods share them, as the paper fine-tunes too.
-    """
+    """The spec that new fits use: on fine-tuned backbones where there are any."""
     tuned = tuned_backbones(project, task)
     return replace(spec, backbones=tuple(tuned.get(name, name) for name in spec.backbones))
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from skylabeler.analysis.occluders import KINDS, Box, Occluder
 from skylabeler.gui import theme
@@ -33,7 +33,7 @@ from skylabeler.store.predictions import Prediction
 LANE = "probing"
 
 _WASH_PX = 200
-_WASH_OPACITY = 0.65
+_WASH_OPACITY = 0.45
 _LEAST_FALL = 0.05  # a map whose largest fall is less stays faint
 _ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 
@@ -50,6 +50,7 @@ class ByHand(QWidget):
         self.map = button("Map what it depends on", self._start_map)
         self._name, self.map_note = basics.Elided(role="strong"), text(role="muted", wrap=True)
         self.view, self.readout = SkyView(), Readout()
+        self.view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.roi = _resizable_box()
         self.view.add_item(self.roi)
         self.states = States(self.view)

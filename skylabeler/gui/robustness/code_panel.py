@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from skylabeler.camera.grid import OUTSIDE
 from skylabeler.gui import theme
 from skylabeler.gui.robustness.gallery import Tile, TileGallery
 from skylabeler.gui.state.background import WORK, Latest, lane_for
@@ -89,4 +90,4 @@ class CodePanel(QWidget):
         return Tile(atom.frame_id, caption, [atom.cell] if atom.cell >= 0 else [])
 
     def _open(self, tile: Tile) -> None:
-        self._session.open_frame(tile.frame_id, *tile.cells)
+        self._session.open_frame(tile.frame_id, next(iter(tile.cells), OUTSIDE))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QSizePolicy, QSpinBox, QWidget
 
 from skylabeler.gui import theme
 from skylabeler.gui.state.background import Task, lane_for
@@ -38,6 +38,8 @@ class FineTuningPage(QWidget):
             "loss": Plot("batch", "cross-entropy"),
             "accuracy": Plot("batch", "share right"),
         }
+        for plot in self.plots.values():
+            plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         charts = row(
             *(card(f"Training {name}", plot) for name, plot in self.plots.items()), spacing=12
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from skylabeler.analysis.occluders import KINDS
 from skylabeler.analysis.occlusion import SHARES, Outcome
@@ -13,6 +13,8 @@ from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import STRETCH, card, choice, column, row, set_options, text
 from skylabeler.gui.widgets.plot import Plot
 from skylabeler.gui.widgets.table import Table
+
+_POLICY = QSizePolicy.Policy
 
 
 class Results(QWidget):
@@ -35,9 +37,8 @@ class Results(QWidget):
         lower.setStretch(0, 4)
         lower.setStretch(1, 5)
         upper = card("Accuracy by share hidden", row(self.kind, self._caption), self.table)
-        self._caption.setSizePolicy(
-            self.table.sizePolicy().horizontalPolicy(), self._caption.sizePolicy().verticalPolicy()
-        )
+        self._caption.setSizePolicy(_POLICY.Expanding, _POLICY.Preferred)
+        self.plot.setSizePolicy(_POLICY.Ignored, _POLICY.Ignored)  # takes the room that is left
         page = column(upper, lower, spacing=12, margin=12)
         page.setStretch(1, 1)
         self.setLayout(page)

@@ -23,7 +23,9 @@ _VALUE = Qt.ItemDataRole.UserRole
 
 class Checklist(QListWidget):
     def __init__(self, name: str) -> None:
-        super().__init__(accessibleName=name)
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setSpacing(2)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def fill(self, titles: Mapping[str, str], checked: Collection[str]) -> None:
@@ -46,6 +48,7 @@ class SeededTest(QWidget):
         self._task: Task | None = None
         self.models, self.kinds = Checklist("Models"), Checklist("Occluders")
         self.kinds.fill({name: kind.title for name, kind in KINDS.items()}, KINDS)
+        self.kinds.setMaximumHeight(len(KINDS) * (self.kinds.sizeHintForRow(0) + 4) + 4)
         self.frames = QSpinBox(minimum=1, maximum=100_000)
         self.seed = QSpinBox(maximum=9999)
         self.run = button("Run the test", self._start, "shield", primary=True)
@@ -79,7 +82,7 @@ class SeededTest(QWidget):
     def _invite(self) -> None:
         self.states.show_empty(
             "How do the models cope when the sky is partly hidden?",
-            "The test covers 5 to 25% of labelled frames that a model has not learnt from, and "
+            "The test hides 5 to 25% of the sky in frames that a model has not learnt from, and "
             "does not tell it where. Choose models and occluders, then run it.",
             icon_name="shield",
         )
