@@ -10,6 +10,7 @@ from skylabeler.features import mesh
 from skylabeler.features.columns import Condition
 from skylabeler.features.layout import Layout
 from skylabeler.frames.frame import Frame, Site
+from skylabeler.frames.notices import is_drawn
 from skylabeler.sky.ephemeris import Body, moon, sun, unit_vectors
 
 DAYLIGHT_SUN_DEG = -6.0
@@ -36,7 +37,8 @@ class Exposure:
         if np.mean(known >= NEAR_FULL * self.frame.saturation) > 0.9:
             return Condition.SATURATED
         _, counts = np.unique(known, return_counts=True)
-        return Condition.NOT_SKY if counts.max() > 0.6 * len(known) else None
+        blank = counts.max() > 0.6 * len(known)
+        return Condition.NOT_SKY if blank or is_drawn(self.frame) else None
 
     @cached_property
     def ceiling(self) -> float:

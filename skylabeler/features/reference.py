@@ -1,7 +1,8 @@
 """How this camera records stars and sky when the night is clear."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -44,7 +45,7 @@ class Reference:
         """What each star gives under a clear sky, at a zero point of 1."""
         return _signal(stars, np.array(self.response))
 
-    @property
+    @cached_property
     def vignetting(self) -> np.ndarray:
         """(SIDE, SIDE) the stars' fall towards the horizon, less the air's part in it."""
         slant = _slant(mesh.ALT_DEG)
@@ -56,7 +57,7 @@ class Reference:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"response": tuple(stored["response"])})
+        return replace(cls(**stored), response=tuple(stored["response"]))
 
 
 def learn_reference(frames: Iterable[Frame], geometry: Geometry, site: Site) -> Reference | None:

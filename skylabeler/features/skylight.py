@@ -26,11 +26,16 @@ class Skylight:
 
     @cached_property
     def surplus(self) -> np.ndarray:
-        """The sky over the model's. A black point set inside the sky inflates contrast: undo it."""
+        """The sky over the model's.
+
+        A black point inside the sky, as in a stretched or tightly cropped frame, inflates every
+        contrast. So the sky is lifted until it is no darker than a real one can be.
+        """
         stars, sky = self.stars, self.stars.exposure.sky
-        due = stars.expected_sky * stars.zero_point * stars.reference.sky_per_pixel
-        missing = np.median((0.5 * due - sky)[np.isfinite(sky)])
-        return np.log(np.maximum((sky + max(missing, 0)) / due, 0.05))
+        unit = stars.zero_point * stars.reference.sky_per_pixel
+        least = 0.5 * stars.reference.vignetting * (stars.expected_sky + 0.5 * clear_sky.DARKEST)
+        missing = np.quantile((unit * least - sky)[np.isfinite(sky)], 0.85)
+        return np.log(np.maximum((sky + max(missing, 0)) / (unit * stars.expected_sky), 0.05))
 
     @cached_property
     def clear_surplus(self) -> np.ndarray:

@@ -17,6 +17,7 @@ PATCHY_DEPTH = 0.18
 DEPTH_PER_UNEVENNESS = 4.5
 
 GLOW_MARGIN = 1.4  # airglow and dust change a clear sky's brightness by about this factor
+SURE_MAG = 3.5  # any camera that can be calibrated sees this deep on a dark night
 GLARE_DEG = 15  # nearer the Moon, its curved halo makes every star seem dimmed
 STAR_SAY = 4.0  # the most log-odds that one star can give
 FAR_SAY = 2.2  # and all the stars farther off together
@@ -61,8 +62,7 @@ class Starlight:
     def zero_point(self) -> float:
         """What a clear sky would give: never less than the clearest part of this one does."""
         due = self._zero_point_by_exposure or self.zero_point_by_sky / GLOW_MARGIN
-        least = np.min(self.found.noise / self._signal)  # some star shows, for any usable frame
-        return float(max(self.best_zero_point, due, least))
+        return max(self.best_zero_point, due, self._least_zero_point)
 
     @property
     def best_transmission(self) -> float:
@@ -119,6 +119,12 @@ class Starlight:
         if rate and exposure_s and rate * exposure_s < GLOW_MARGIN**2 * self.zero_point_by_sky:
             return rate * exposure_s
         return None
+
+    @property
+    def _least_zero_point(self) -> float:
+        """Cloud can leave a sky too black to judge by, but a clear one would show bright stars."""
+        glow_share = np.median(clear_sky.night_glow(self.reference.night_glow) / self.expected_sky)
+        return float(5 * np.median(self.found.noise) * 10 ** (0.4 * SURE_MAG) * glow_share)
 
     @cached_property
     def _signal(self) -> np.ndarray:

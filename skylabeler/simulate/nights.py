@@ -79,7 +79,7 @@ def demo_plan(camera: Camera = _CAMERA) -> list[Shot]:
 
 def write_shots(shots: Sequence[Shot], folder: Path, progress: Progress = quiet) -> list[Path]:
     """Save the shots as FITS files, one subfolder per night."""
-    paths = []
+    paths: list[Path] = []
     for shot in shots:
         progress("Simulating frames", len(paths), len(shots))
         paths.append(shot.write(folder / night_of(shot.time, shot.camera.site)))

@@ -1,0 +1,145 @@
+import io
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from benchmarks import star_accuracy
+from skylabeler.camera.geometry import Geometry
+from skylabeler.features.cells import Instrument, measure
+from skylabeler.features.reference import learn_reference
+from skylabeler.features.table import COLUMNS, assemble
+from skylabeler.labels.classes import CELL_CLASSES
+from skylabeler.models.protocol import Inputs
+from skylabeler.models.stars import StarRule
+from skylabeler.simulate.camera import BIAS, Camera
+from skylabeler.simulate.nights import plan_night
+from skylabeler.simulate.shots import Shot
+from skylabeler.simulate.weather import Weather
+
+CAMERA = Camera(size=512)
+GEOMETRY = Geometry(CAMERA.calibration, CAMERA.obstruction)
+OPEN = ~GEOMETRY.blocked
+DARK = datetime(2023, 9, 15, 22, tzinfo=UTC)
+FULL_MOON = datetime(2023, 10, 29, 0, tzinfo=UTC)
+
+
+def sky(time=DARK, **weather):
+    return Shot(time, Weather(**weather), CAMERA).frame()
+
+
+def learnt(*frames):
+    return Instrument(GEOMETRY, CAMERA.site, learn_reference(frames, GEOMETRY, CAMERA.site))
+
+
+def inputs(frame, instrument):
+    measured = measure(frame, instrument)[None]
+    return Inputs(assemble(measured, measured * np.nan)[OPEN], COLUMNS)
+
+
+def probabilities(frame, instrument):
+    return StarRule().predict_proba(inputs(frame, instrument))
+
+
+def labels(frame, instrument):
+    return np.array(CELL_CLASSES)[probabilities(frame, instrument).argmax(axis=1)]
+
+
+def truth(shot):
+    return np.array(shot.truth())[OPEN]
+
+
+def as_jpeg(frame):
+    """With automatic gain, gamma, and no exposure on record."""
+    light = np.maximum(frame.pixels - BIAS, 0)
+    light = np.minimum(0.1 * light / np.median(light[150:350, 150:350]), 1)
+    file = io.BytesIO()
+    Image.fromarray((255 * light ** (1 / 2.2)).astype(np.uint8)).save(file, "JPEG", quality=88)
+    info = replace(frame.info, time_utc=frame.info.mid_time, exposure_s=None)
+    pixels = np.asarray(Image.open(file), np.float32)
+    return replace(frame, info=info, pixels=pixels, linear=False, saturation=255)
+
+
+@pytest.fixture(scope="module")
+def instrument():
+    return learnt(sky(DARK + timedelta(hours=3)))
+
+
+@pytest.mark.parametrize("evening", [date(2023, 9, 15), date(2023, 10, 28)], ids=["dark", "moon"])
+def test_broken_cloud_is_found_cell_by_cell(instrument, evening):
+    shots = plan_night(evening, thick=(0.4, 0), thin=(0, 0.3), seed=7, every_min=60, camera=CAMERA)
+    assert np.mean([labels(shot.frame(), instrument) == truth(shot) for shot in shots]) > 0.9
+
+
+def test_the_moon_in_a_clear_sky(instrument):
+    shot = Shot(FULL_MOON, camera=CAMERA)
+    assert np.sum(labels(shot.frame(), instrument) != truth(shot)) <= 1
+    assert "moon" in labels(shot.frame(), instrument)
+
+
+def test_thin_moonlit_cloud_is_covered_although_stars_shine_through(instrument):
+    assert set(labels(sky(FULL_MOON, thin=1), instrument)) == {"covered"}
+
+
+def test_one_partly_cloudy_frame_is_its_own_reference():
+    shot = Shot(DARK, Weather(thick=0.3, seed=2), CAMERA)
+    assert np.mean(labels(shot.frame(), learnt(shot.frame())) == truth(shot)) > 0.85
+
+
+def test_a_project_of_cloudy_frames_does_not_learn_that_they_are_clear():
+    frames = [sky(thick=0.97, thin=1, seed=seed) for seed in range(5)]
+    instrument = learnt(*frames)
+    assert np.mean([probabilities(frame, instrument)[:, 0] > 0.5 for frame in frames]) < 0.03
+
+
+@pytest.mark.parametrize(("gain", "exposure_s"), [(0.2, 12), (0.2, None), (0.2, 60), (5, 60)])
+def test_a_change_of_exposure_or_gain_is_not_cloud(instrument, gain, exposure_s):
+    for weather, expected in [({}, "clear"), ({"thick": 1}, "covered")]:
+        frame = sky(**weather)
+        info = replace(frame.info, time_utc=DARK, exposure_s=exposure_s)
+        changed = replace(frame, info=info, pixels=frame.pixels * gain, saturation=65535 * gain)
+        assert set(labels(changed, instrument)) == {expected}
+
+
+def test_jpegs_with_automatic_gain():
+    instrument = learnt(as_jpeg(sky()))
+    for time in (DARK + timedelta(hours=4), FULL_MOON):
+        assert "covered" not in labels(as_jpeg(sky(time)), instrument)
+        assert set(labels(as_jpeg(sky(time, thick=1)), instrument)) == {"covered"}
+
+
+def test_hot_pixels_and_burnt_in_text_are_neither_stars_nor_cloud(instrument):
+    for weather, expected in [({}, "clear"), ({"thick": 1}, "covered")]:
+        frame = sky(**weather)
+        picture = Image.fromarray(frame.pixels.copy())
+        ImageDraw.Draw(picture).text((150, 120), "2023-09-15 22:00:00  60 s", 60000)
+        pixels = np.array(picture)
+        pixels.flat[np.random.default_rng(0).integers(pixels.size, size=500)] = 9000
+        assert set(labels(replace(frame, pixels=pixels), instrument)) == {expected}
+
+
+def test_confidence_is_low_where_no_star_could_have_been_seen(instrument):
+    dusk = sky(datetime(2023, 9, 15, 19, 43, tzinfo=UTC))
+    assert np.median(probabilities(dusk, instrument).max(axis=1)) < 0.85
+    assert np.median(probabilities(sky(), instrument).max(axis=1)) > 0.95
+
+
+def test_without_star_evidence_the_answer_is_unknown(instrument):
+    assert np.isnan(probabilities(sky(DARK - timedelta(hours=8)), instrument)).all()
+    assert np.isnan(probabilities(sky(), replace(instrument, reference=None))).all()
+
+
+def test_the_terms_add_up_to_the_log_odds_of_cloud(instrument):
+    rows = inputs(sky(FULL_MOON, thick=0.3), instrument)
+    covered = 1 / (1 + np.exp(-sum(StarRule().terms(rows).values())))
+    assert StarRule().predict_proba(rows)[:, 2] == pytest.approx(covered, abs=0.003)
+
+
+def test_lowell_against_its_human_labels(data):
+    (frames,) = star_accuracy.lowell(data).values()
+    rows = np.concatenate(frames)
+    rows = rows[rows[:, -1] >= 0]
+    assert len(rows) == 489
+    assert np.mean(rows[:, :3].argmax(axis=1) == rows[:, -1]) >= 0.96
