@@ -13,9 +13,10 @@ from skylabeler.camera.search import Search
 from skylabeler.camera.sources import Sources, find_sources
 from skylabeler.frames.frame import Frame, Site
 from skylabeler.sky.ephemeris import to_altaz, to_radec
-from skylabeler.sky.stars import visible_stars
+from skylabeler.sky.stars import Stars, visible_stars
 
-MOVED_DEG = 0.8  # more than a clock that is three minutes off can explain
+_MOVED_DEG = 0.45
+_CLOCK_SLACK_DEG = 0.75  # three minutes
 
 
 class Fit(Enum):
@@ -41,7 +42,7 @@ def match_stars(frame: Frame, calibration: Calibration, site: Site) -> StarMatch
 
 def check_sources(sources: Sources, calibration: Calibration, site: Site) -> Fit:
     field = Field(sources, site)
-    if field.proves(calibration) and _median_error_deg(field, calibration) < MOVED_DEG / 4:
+    if field.proves(calibration) and _median_error_deg(field, calibration) < _MOVED_DEG / 2.5:
         return Fit.FITS
     own = refine(calibration, [field], [*ROUGH, *FINE])
     if not field.proves(own):
@@ -49,10 +50,24 @@ def check_sources(sources: Sources, calibration: Calibration, site: Site) -> Fit
             own = sighting.calibration
         else:
             return Fit.MOVED if _fits_another_hour(sources, calibration, site) else Fit.NO_STARS
+    return Fit.MOVED if _has_moved(field, own, calibration) else Fit.FITS
+
+
+def _has_moved(field: Field, own: Calibration, calibration: Calibration) -> bool:
+    """Whether the frame's own fit differs by more than a slightly wrong clock explains."""
     matches = field.match(own)
-    x, y = calibration.to_pixel(matches.stars.alt_deg, matches.stars.az_deg)
-    shifts_deg = np.hypot(x - matches.x, y - matches.y)[matches.found] / calibration.px_per_deg
-    return Fit.MOVED if np.percentile(shifts_deg, 75) > MOVED_DEG else Fit.FITS
+    turns_deg = np.linspace(-_CLOCK_SLACK_DEG, _CLOCK_SLACK_DEG, 15)
+    x, y = calibration.to_pixel(*_turned(matches.stars, field, turns_deg))
+    shifts_px = np.hypot(x - matches.x, y - matches.y)[:, matches.found]
+    allowed_px = max(_MOVED_DEG * calibration.px_per_deg, field.sources.binning)
+    return bool(np.percentile(shifts_px, 75, axis=1).min() > allowed_px)
+
+
+def _turned(stars: Stars, field: Field, turns_deg: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(turns, stars) altitudes and azimuths, once the sky has turned further by each angle."""
+    site, time = field.site, field.sources.time
+    ra_deg, dec_deg = to_radec(stars.alt_deg, stars.az_deg, site, time)
+    return to_altaz(ra_deg - turns_deg[:, None], dec_deg, site, time)
 
 
 def _median_error_deg(field: Field, calibration: Calibration) -> float:
@@ -67,8 +82,7 @@ def _fits_another_hour(sources: Sources, calibration: Calibration, site: Site) -
         return False
     stars = visible_stars(site, sources.time, max_mag=2.7, min_alt_deg=-90)
     shifts_deg = np.arange(360.0)
-    ra_deg, dec_deg = to_radec(stars.alt_deg, stars.az_deg, site, sources.time)
-    alt_deg, az_deg = to_altaz(ra_deg - shifts_deg[:, None], dec_deg, site, sources.time)
+    alt_deg, az_deg = _turned(stars, Field(sources, site), shifts_deg)
     x, y = calibration.to_pixel(np.maximum(alt_deg, 0), az_deg)
     pixels = np.where(alt_deg > 25, x + 1j * y, -1)
     scores = search.score(pixels, np.full(len(pixels), calibration.px_per_deg))

@@ -112,9 +112,7 @@ class Compare(QWidget):
             detail = "Choose a frame on the left, or cast the first votes on this one."
             self.states.show_empty("Nobody has voted on this frame", detail, to_label, "people")
         elif self._veil.hides(record.id):
-            detail = (
-                "Others' votes stay hidden so that they cannot sway yours. Vote first, in Label."
-            )
+            detail = "Others' votes stay hidden until then, so that they cannot sway yours."
             show = ("Show their votes anyway", self._veil.lift)
             self.states.show_empty("You have not voted on this frame", detail, show, "hide")
         else:

@@ -21,6 +21,7 @@ class Matrix(QTableWidget):
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
             header.setSectionsClickable(False)
+            header.setTextElideMode(Qt.TextElideMode.ElideRight)
         theme.themes.changed.connect(self._fill)
 
     def show_counts(self, counts: np.ndarray, names: Sequence[str]) -> None:
@@ -45,6 +46,7 @@ def _entry(counts: np.ndarray, row: int, column: int) -> QTableWidgetItem:
     item = QTableWidgetItem(f"{count:,}\n{share:.1%}" if roomy else f"{count:,}")
     item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
     item.setToolTip(f"{share:.1%} of the labels in this row")
-    item.setBackground(theme.colour(look.good if row == column else look.danger, 0.55 * share**0.5))
+    tint = (0.3 if look.red_only else 0.55) * share**0.5  # red text needs a dark ground
+    item.setBackground(theme.colour(look.good if row == column else look.danger, tint))
     item.setForeground(theme.colour(look.text if count else look.muted))
     return item
