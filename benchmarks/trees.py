@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.cell_tables import (
     broken_nights,
+    la_silla_cells,
     lowell_cells,
     simulated_cells,
     simulated_instrument,
@@ -64,8 +65,11 @@ def main() -> None:
             comparison.accuracy_table(scored(COMPARED + BASELINES, lowell, RANDOM)),
             few_frames_table(lowell),
         )
+        la_silla = la_silla_cells(Path(data))
+        accuracies = comparison.accuracy_table(scored(COMPARED, la_silla))
+        show("La Silla, model-labelled", accuracies, few_frames_table(la_silla))
     else:
-        print("Lowell is skipped: set SKYLABELER_DATA.")
+        print("The real frames are skipped: set SKYLABELER_DATA.")
     camera = Camera()
     shots = broken_nights(camera, nights=40, frames=5, seed=101)
     simulated = simulated_cells(shots, simulated_instrument(camera, shots))

@@ -55,7 +55,7 @@ METHODS = {
             "reg_alpha": 1,
             "reg_lambda": 25,
             "verbose": -1,
-            "n_jobs": None,
+            "n_jobs": 0,  # as many threads as OpenMP is allowed
         },
         {"learning_rate": [0.02, 0.1], "num_leaves": [32, 8], "reg_lambda": [25, 1]},
     ),

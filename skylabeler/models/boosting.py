@@ -1,7 +1,7 @@
 """Growing XGBoost's trees, round by round, from a first opinion."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,9 @@ from skylabeler.scoring.splits import Fold, group_folds
 _ROWS_FOR_BINS = 2000  # finding the bins of a whole table takes longer than boosting it
 _ROWS_FOR_THREADS = 20_000  # on smaller tables, threads only wait for each other
 _SPELLS = 4
+# The rule's errors are few: no one feature may claim them all, and the rows on which it is
+# confidently wrong weigh too little for XGBoost's usual smallest leaf.
+_FOR_CORRECTING = {"colsample_bynode": 0.3, "min_child_weight": 0.1}
 _ROUNDS_PER_REPORT = 10
 
 
@@ -38,7 +41,6 @@ class Recipe:
     lowest: Settings  # the bounds of tuning
     highest: Settings
     bins: int
-    parameters: dict[str, Any] = field(default_factory=dict)  # XGBoost's, by its own names
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,7 @@ class Lesson:
 
     def __init__(self, table: Table, recipe: Recipe, bins: xgboost.QuantileDMatrix) -> None:
         self._recipe = recipe
+        self._ruled = table.ruled.any()
         self._threads = 1 if len(table.labels) < _ROWS_FOR_THREADS else 0
         self._matrices = {
             question: self._matrix(table, question, bins)
@@ -129,7 +132,7 @@ class Lesson:
             "reg_lambda": settings.l2,
             "max_bin": self._recipe.bins,
             "nthread": self._threads,
-            **self._recipe.parameters,
+            **(_FOR_CORRECTING if self._ruled else {}),
         }
 
 

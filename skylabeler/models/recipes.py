@@ -22,7 +22,6 @@ ANCHORED = Recipe(
     anchored=True,
     settings=Settings(learning_rate=0.25, max_depth=4, rounds=40, l2=20),
     lowest=Settings(learning_rate=0.05, max_depth=2, rounds=10, l2=1),
-    highest=Settings(learning_rate=0.5, max_depth=7, rounds=150, l2=100),
+    highest=Settings(learning_rate=0.5, max_depth=6, rounds=100, l2=100),
     bins=64,
-    parameters={"colsample_bynode": 0.3, "min_child_weight": 0.1},
 )

@@ -23,7 +23,7 @@ from skylabeler.models.boosting import (
     find_bins,
 )
 from skylabeler.models.protocol import Inputs, Samples, TreeCensus
-from skylabeler.models.questions import NOT_ASKED, Question, corrected
+from skylabeler.models.questions import NOT_ASKED, Question
 from skylabeler.models.stars import StarRule
 from skylabeler.models.swarm import SWARMS
 from skylabeler.models.trust import Trust, earn_trust
@@ -126,7 +126,7 @@ class Trees:
         if known.any():
             values = inputs.select(self._learnt.columns)[known]
             added = {q: correction(booster, values) for q, booster in self._forest.items()}
-            logits = corrected(anchor[known], self._learnt.trust.weigh(added, ruled[known]))
+            logits = self._learnt.trust.logits(anchor[known], ruled[known], added)
             anchor[known] = softmax(logits, self._learnt.trust.temperature)
         return np.where(known[:, None], anchor, np.nan)
 

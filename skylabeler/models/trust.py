@@ -11,7 +11,8 @@ from skylabeler.progress import Progress
 from skylabeler.scoring.confidence import fit_temperature
 from skylabeler.scoring.splits import Fold
 
-_SHARES = (0.05, 0.25, 0.5, 0.75, 1.0)  # the least lets first labels nudge the probabilities
+_SHARES = (0.25, 0.5, 0.75, 1.0)
+_NUDGE = 0.1
 _CAUTION = 1.2  # standard errors; above 1, so that a gain must show on more than one night
 _MANY_FRAMES = 10
 _ROWS_TO_TEST = 3000
@@ -21,15 +22,22 @@ _DOUBTED_SPELLS = 3
 
 @dataclass(frozen=True)
 class Trust:
-    shares: dict[str, float] = field(default_factory=dict)  # of each question's correction
+    shares: dict[str, float] = field(default_factory=dict)  # earned, of each question's correction
     temperature: float = 1.0
 
-    def share(self, question: Question, ruled: np.ndarray) -> np.ndarray:
+    def share(self, question: Question, ruled: np.ndarray, least: float = _NUDGE) -> np.ndarray:
         """Where the rule has no opinion, the trees count in full."""
-        return np.where(ruled, self.shares.get(question.name, 0), 1)
+        return np.where(ruled, self.shares.get(question.name) or least, 1)
 
-    def weigh(self, corrections: Corrections, ruled: np.ndarray) -> Corrections:
-        return {q: logits * self.share(q, ruled)[:, None] for q, logits in corrections.items()}
+    def logits(self, anchor: np.ndarray, ruled: np.ndarray, corrections: Corrections) -> np.ndarray:
+        """Trees that have earned nothing may move the confidence a little, but never an answer."""
+
+        def weighed(least: float) -> np.ndarray:
+            parts = {q: x * self.share(q, ruled, least)[:, None] for q, x in corrections.items()}
+            return corrected(anchor, parts)
+
+        earned, nudged = weighed(0), weighed(_NUDGE)
+        return np.where((earned.argmax(axis=1) == nudged.argmax(axis=1))[:, None], nudged, earned)
 
 
 def earn_trust(
@@ -42,12 +50,12 @@ def earn_trust(
     """Grow trees on part of the table, and see what they do to the rest."""
     folds = table.folds(_ROWS_TO_TEST)
     if not folds:
-        return Trust({question.name: _SHARES[0] for question in recipe.questions})
+        return Trust()
     tested = table.take(np.concatenate([fold.test for fold in folds]))
     parts = [_tried(table, fold, recipe, settings, bins, progress) for fold in folds]
     corrections = {q: np.concatenate([part[q] for part in parts]) for q in recipe.questions}
     trust = Trust({q.name: _share(tested, q, logits) for q, logits in corrections.items()})
-    logits = corrected(tested.anchor, trust.weigh(corrections, tested.ruled))
+    logits = trust.logits(tested.anchor, tested.ruled, corrections)
     return replace(trust, temperature=_temperature(tested, logits))
 
 
@@ -78,7 +86,7 @@ def _share(tested: Table, question: Question, logits: np.ndarray) -> float:
         return gains.sum() - _CAUTION * np.linalg.norm(gains)
 
     best = max(_SHARES, key=sure_gain)
-    return best if sure_gain(best) > 0 and _shows_harm(tested, sides, before) else _SHARES[0]
+    return best if sure_gain(best) > 0 and _shows_harm(tested, sides, before) else 0.0
 
 
 def _shows_harm(tested: Table, sides: np.ndarray, rule_right: np.ndarray) -> bool:

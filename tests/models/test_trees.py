@@ -8,6 +8,7 @@ import pytest
 
 from skylabeler.features.columns import Condition
 from skylabeler.features.table import COLUMNS, PAPER_COLUMNS
+from skylabeler.models import boosting
 from skylabeler.models.baselines import Baseline
 from skylabeler.models.boosting import Lesson, correction, find_bins
 from skylabeler.models.drivers import reasons
@@ -61,8 +62,7 @@ def test_random_labels_do_not_undo_the_rule():
     noise = np.random.default_rng(0).choice([CLEAR, COVERED], len(samples))
     labels = np.where(samples.frame_ids == samples.frame_ids[0], noise, samples.labels)
     model = AnchoredTrees().fit(replace(samples, labels=labels))
-    gain = np.mean(answers(model, unseen) == unseen.labels)
-    assert gain > np.mean(answers(StarRule(), unseen) == unseen.labels) - 0.01
+    assert (answers(model, unseen) == answers(StarRule(), unseen)).all()
 
 
 def test_one_frame_nudges_the_probabilities():
@@ -153,9 +153,10 @@ def test_a_night_that_tuning_once_saw_is_never_spared_later():
     assert set(first) <= set(later)
 
 
-def test_a_quick_trial_scores_what_a_full_fit_of_its_best_rounds_scores():
+def test_a_quick_trial_scores_what_a_full_fit_of_its_best_rounds_scores(monkeypatch):
     table = AnchoredTrees().table(with_a_dome(sky_samples()))
-    recipe = replace(ANCHORED, parameters={})
+    recipe = ANCHORED
+    monkeypatch.delitem(boosting._FOR_CORRECTING, "colsample_bynode")  # it is random
     fold = table.folds(ROWS_TO_TEST)[0]
     outcome = Trials(table, recipe, [fold]).run(recipe.settings, np.inf)
     *_, forest = Lesson(table.take(fold.train), recipe, find_bins(table, recipe)).grow(
