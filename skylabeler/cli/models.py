@@ -55,6 +55,8 @@ def predict(
         fitted = resolve_model(known, model, task)
         if fitted.card.task == CELLS and not any(each.calibration for each in known.cameras):
             say(f"Every cell is unknown. {not_calibrated(current_camera(known))}")
+        if scheduler and fitted.spec.backbones:
+            say(f"The cluster only measures cells; {fitted.name} embeds its frames here.")
         with cluster_executor(scheduler) if scheduler else nullcontext() as executor:
             predictions = predicting.predict(
                 known, model, task=task, progress=progress, executor=executor
