@@ -139,7 +139,7 @@ def _camera_row(data: Path, name: str) -> tuple[list[str], Solution | None]:
     solution = attempt(frames, site)
     seconds = f"{perf_counter() - start:.2f}"
     if isinstance(solution, str):
-        return [name, seconds, "refused"], None
+        return [name, seconds, "", "refused"], None
     listed = data / CAMERAS[name].folder / "astrometry.csv"
     gap = f"{star_list_gap_deg(solution.calibration, listed):.2f}" if listed.exists() else ""
     used = [frame for frame in frames if frame.info.id in solution.frame_ids]

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from skylabeler.gui.label.words import count, short_name
+from skylabeler.gui.label.words import count, frame_title, short_name
 from skylabeler.gui.state.background import THREAD, Latest
 from skylabeler.gui.state.session import Session
-from skylabeler.gui.widgets.basics import choice, column, text
+from skylabeler.gui.widgets.basics import Elided, choice, column, text
 from skylabeler.gui.widgets.lazy import WhenShown
 from skylabeler.gui.widgets.table import Table
 from skylabeler.project.reviewing import dispute_counts
@@ -31,7 +31,9 @@ class VotedFrames(QWidget):
         self.filter = choice({False: "All frames with votes", True: "With disputes"}, "Frames")
         self.table = Table("Frame", "Disputed", numbers_from=1)
         self.summary = text("Counting…", "muted", wrap=True)
-        self.setLayout(column(self.filter, self.table, self.summary, spacing=6))
+        self.title = Elided(role="strong")
+        self.title.setFixedHeight(30)
+        self.setLayout(column(self.title, self.filter, self.table, self.summary, spacing=6))
         self.setFixedWidth(_WIDTH)
         changes = (session.frames_changed, session.cameras_changed, session.task_changed)
         for signal in changes:
@@ -106,6 +108,7 @@ class VotedFrames(QWidget):
 
     def _select(self) -> None:
         record = self._session.record
+        self.title.setText(frame_title(record) if record else "")
         if record and record.id in self.ids:
             self.table.selectRow(self.ids.index(record.id))
         else:
