@@ -89,7 +89,11 @@ _KEPT = 4
 def layout_of(geometry: Geometry) -> Layout:
     """Remembered by value, since a worker process gets a fresh copy of the geometry each time."""
     key = (geometry.calibration, b"" if geometry.mask is None else geometry.mask.tobytes())
-    layout = _LAYOUTS.get(key) or Layout(geometry)
-    if key not in _LAYOUTS and len(_LAYOUTS) >= _KEPT:
+    if layout := _LAYOUTS.get(key):
+        return layout
+    if len(_LAYOUTS) >= _KEPT:
         _LAYOUTS.clear()
-    return _LAYOUTS.setdefault(key, layout)
+    # Once glibc has freed a block this large, it keeps the memory of smaller arrays between
+    # frames instead of faulting it in afresh, which takes a fifth of the time.
+    np.empty(30 * 2**20, np.uint8)
+    return _LAYOUTS.setdefault(key, Layout(geometry))

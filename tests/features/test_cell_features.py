@@ -55,7 +55,15 @@ def test_the_fast_path_agrees_with_the_plain_recipe(instrument):
     plain = plain_working_features(frame, instrument)[OPEN]
     assert fast[:, :2] == pytest.approx(plain[:, :2], rel=0.01)
     assert fast[:, -1] == pytest.approx(plain[:, -1], rel=0.05)
-    assert min(np.corrcoef(a, b)[0, 1] for a, b in zip(fast.T, plain.T, strict=True)) > 0.85
+    for statistic in (0, 1, 2, 4, 5, 6):
+        assert np.corrcoef(fast[:, statistic], plain[:, statistic])[0, 1] > 0.99
+
+
+def test_star_density_follows_sep_on_a_clear_sky_and_vanishes_under_cloud(clear, instrument):
+    fast = column(measure(clear, instrument), "star_density")
+    assert np.corrcoef(fast, plain_working_features(clear, instrument)[OPEN, 3])[0, 1] > 0.7
+    overcast = measure(Shot(DARK, Weather(thick=1), CAMERA).frame(), instrument)
+    assert column(overcast, "star_density").mean() < 0.05 * fast.mean()
 
 
 def test_transmission_agrees_with_plain_aperture_photometry(instrument):
@@ -143,7 +151,7 @@ def test_a_circle_placed_far_off_is_measured_without_error(clear, instrument, ch
     assert not (measured[~geometry.blocked, MEASURED.index("cloud_share")] < 0.1).any()
 
 
-def test_a_measured_copy_of_the_instrument_gives_the_same_numbers(clear, instrument):
+def test_a_pickled_copy_of_the_instrument_gives_the_same_numbers(clear, instrument):
     copy = pickle.loads(pickle.dumps(instrument))
     assert np.array_equal(measure(clear, copy), measure(clear, instrument), equal_nan=True)
 
