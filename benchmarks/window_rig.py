@@ -32,9 +32,9 @@ LARGE = (5184, 3456)
 
 
 def demo(root):
-    with build_demo(root / "demo") as project:
+    with build_demo(root / "Simulated demo") as project:
         project.update_settings(blind_share=0)
-    return root / "demo"
+    return root / "Simulated demo"
 
 
 def large_jpegs(root):
@@ -132,9 +132,8 @@ class Rig:
 
     def rest(self, seconds):
         end = time.perf_counter() + seconds
-        QTimer.singleShot(
-            round(1000 * seconds) + 1, Qt.TimerType.PreciseTimer, self.window, lambda: None
-        )
+        alarm = QTimer(singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        alarm.start(round(1000 * seconds) + 1)
         self.until(lambda: time.perf_counter() >= end)
 
     def painted(self):

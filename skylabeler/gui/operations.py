@@ -71,7 +71,7 @@ def unseen(session: Session, remarks: list[str]) -> list[str]:
     """The remarks, less those that already stand beside the frame in view."""
     record = session.record
     camera = session.project.camera_for(record) if record else None
-    shown = list(filter(None, [camera and camera.problem, record and record.note]))
+    shown = list(filter(None, [camera.problem if camera else "", record.note if record else ""]))
     return [remark for remark in remarks if not any(each in remark for each in shown)]
 
 

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
-from PySide6.QtWidgets import QDialog, QStackedWidget, QToolBar, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QStackedWidget, QToolBar, QWidget
 
 from skylabeler.gui import operations
 from skylabeler.gui.actions import Actions
@@ -173,7 +173,8 @@ class Identity(QWidget):
         super().__init__()
         self._session, self._actions = session, actions
         self.people = choice({}, "Who is labelling")
-        self.people.setMinimumContentsLength(14)
+        self.people.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.people.setMaximumWidth(260)
         self.people.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.people.activated.connect(self._switch)
         self.people.installEventFilter(self)
@@ -181,8 +182,9 @@ class Identity(QWidget):
         name.setToolTip(tip(str(session.project.folder)))
         self.badge = text("SIMULATED", "badge")
         self.badge.setToolTip("These frames, and the annotators called Simulated, are made up.")
-        self.setLayout(row(name, self.badge, self.people, spacing=12))
-        self.layout().setAlignment(self.badge, Qt.AlignmentFlag.AlignVCenter)
+        layout = row(name, self.badge, self.people, spacing=12)
+        layout.setAlignment(self.badge, Qt.AlignmentFlag.AlignVCenter)
+        self.setLayout(layout)
         self.badge.setVisible(session.project.settings.simulated)
         session.annotator_changed.connect(self._list)
         session.votes_changed.connect(self._list)

@@ -29,7 +29,10 @@ if TYPE_CHECKING:
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         theme.apply(preferences.recall("theme"))
-        super().__init__(windowTitle="SkyLabeler", windowIcon=icon("logo"), acceptDrops=True)
+        super().__init__()
+        self.setWindowTitle("SkyLabeler")
+        self.setWindowIcon(icon("logo"))
+        self.setAcceptDrops(True)
         self.page: ProjectPage | None = None
         self.commands = Actions(self)
         for number, each in enumerate(WORKSPACES, 1):
@@ -94,13 +97,8 @@ class MainWindow(QMainWindow):
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         """The overlay is hidden for as long as its key is held."""
-        held = self.commands["hide"]
-        if (
-            held.isChecked()
-            and event.key() == held.shortcut()[0].key()
-            and not event.isAutoRepeat()
-        ):  # type: ignore[index]
-            held.trigger()
+        if event.key() == Qt.Key.Key_H and not event.isAutoRepeat() and self.commands.is_on("hide"):
+            self.commands["hide"].trigger()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_paths(event.mimeData()):

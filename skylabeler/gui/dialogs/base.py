@@ -15,7 +15,8 @@ class Dialog(QDialog):
 
     def __init__(self, parent: QWidget, title: str, verb: str = "") -> None:
         """Without a `verb` for its main button, it can only be closed."""
-        super().__init__(parent, windowTitle=title)
+        super().__init__(parent)
+        self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.problem = text(role="danger", wrap=True)
         self.problem.hide()
@@ -29,7 +30,7 @@ class Dialog(QDialog):
         )
         layout.setStretch(0, 1)
         self.setLayout(layout)
-        self.resize(size.boundedTo(_SCREEN_SHARE * self.screen().availableSize()))
+        self.resize(size.boundedTo(self.screen().availableSize() * _SCREEN_SHARE))
 
     def carry_out(self) -> None:
         """Do what the main button says. A SkyLabelerError is shown, and the dialog stays."""

@@ -148,7 +148,7 @@ class CircleDialog(Dialog):
         painter.setBrush(QColor(colour))
         painter.drawEllipse(north, 8, 8)
         for turn in np.exp(0.25j * np.pi * np.arange(1, 8, 2)):
-            painter.drawEllipse(centre + radius * QPointF(turn.real, turn.imag), 4, 4)
+            painter.drawEllipse(centre + QPointF(turn.real, turn.imag) * radius, 4, 4)
         caption(painter, north + QPointF(36, 0), "North", colour)
 
 

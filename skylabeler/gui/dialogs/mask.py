@@ -58,9 +58,10 @@ class MaskDialog(Dialog):
         self.view.stroke_ended.connect(self._lift)
         self.obstructed, self.sky = QRadioButton("Paint &obstruction"), QRadioButton("Paint &sky")
         self.obstructed.setChecked(True)
-        self.brush = QSlider(
-            Qt.Orientation.Horizontal, minimum=1, maximum=40, value=8, accessibleName="Brush size"
-        )
+        self.brush = QSlider(Qt.Orientation.Horizontal)
+        self.brush.setRange(1, 40)
+        self.brush.setValue(8)
+        self.brush.setAccessibleName("Brush size")
         self.summary = text(role="muted")
         undo = button("Undo", self._undo, "undo")
         undo.setShortcut(QKeySequence.StandardKey.Undo)

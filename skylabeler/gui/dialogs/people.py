@@ -91,7 +91,7 @@ class ReassignDialog(Dialog):
     def _scope(self) -> dict[str, Any]:
         session, scope = self._session, self.scope.currentData()
         if scope == "frames":
-            return {"frame_ids": [r.id for r in session.browser.selected or [session.record] if r]}
+            return {"frame_ids": [record.id for record in session.browser.in_hand]}
         return {} if scope == "all" else {"since": datetime.now(UTC) - timedelta(hours=int(scope))}
 
 

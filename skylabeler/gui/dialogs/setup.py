@@ -26,6 +26,7 @@ from skylabeler.project.creating import Survey
 from skylabeler.project.recent import default_folder
 
 _NO_SITE = "The files do not say where the camera stands. With a site, it calibrates itself."
+_BY_CLASS = "The pictures need no site, time or calibration. A groups.csv beside them is used."
 _SITE = "The site comes from the files. Correct it if it is wrong."
 
 
@@ -41,7 +42,7 @@ class SetupDialog(Dialog):
         )
         self.form = ReadingForm(paths, background, ReadOptions())
         self.form.surveyed.connect(self._fill_in)
-        self._filled = False
+        self._about_site = ""
         self.class_folders = QCheckBox("Each &subfolder is a sky type, and holds its pictures")
         self.class_folders.toggled.connect(self._ask_less)
         self.folder = QLineEdit(str(default_folder(self._source)))
@@ -70,11 +71,11 @@ class SetupDialog(Dialog):
 
     def _fill_in(self, found: Survey) -> None:
         self.confirm.setEnabled(bool(found.infos))
-        if self._filled:
+        if self._about_site:  # only the first survey fills the form in
             return
-        self._filled = True
-        self.heading.setText(f"{count(found.count, 'frame')} in {self._source.name}")
-        self.advice.setText(_SITE if found.site else _NO_SITE)
+        self.heading.setText(f"{count(found.count, 'file')} in {self._source.name}")
+        self._about_site = _SITE if found.site else _NO_SITE
+        self.advice.setText(self._about_site)
         if not found.infos:
             self.show_problem(
                 "No FITS, JPEG, PNG or TIFF frame can be read here; choose another folder."
@@ -91,7 +92,7 @@ class SetupDialog(Dialog):
 
     def _ask_less(self, by_class: bool) -> None:
         self.form.setVisible(not by_class)
-        self.advice.setVisible(not by_class)
+        self.advice.setText(_BY_CLASS if by_class else self._about_site)
 
     def _choose_folder(self) -> None:
         if folder := ask_folder(self, "Keep the project in"):

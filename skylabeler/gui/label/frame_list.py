@@ -54,7 +54,8 @@ class FrameList(QFrame):
         session.browser.changed.connect(self._refill)
         for signal in (session.frame_changed, session.browser.selection_changed):
             signal.connect(self._count)
-        for signal in (session.votes_changed, session.annotator_changed, session.task_changed):
+        session.votes_changed.connect(self._repaint_rows)
+        for signal in (session.cameras_changed, session.annotator_changed, session.task_changed):
             signal.connect(self._repaint)
         self._refill()
 
@@ -64,7 +65,7 @@ class FrameList(QFrame):
         grid.setSpacing(5)
         grid.addWidget(self.queue, 0, 0, 1, 2)
         for place, box in enumerate(self.filters.values()):
-            box.setMinimumWidth(80)
+            box.setMinimumWidth(85)
             box.view().setMinimumWidth(170)
             grid.addWidget(box, 1 + place // 2, place % 2)
         return grid
@@ -82,6 +83,13 @@ class FrameList(QFrame):
 
     def _repaint(self) -> None:
         self.table.viewport().update()
+
+    def _repaint_rows(self, frame_ids: set[str]) -> None:
+        first = max(self.table.rowAt(0), 0)
+        in_sight = self.table.height() // self.table.verticalHeader().defaultSectionSize() + 2
+        for row, record in enumerate(self._model.frames[first : first + in_sight], first):
+            if record.id in frame_ids:
+                self.table.update(self._model.index(row, 0))
 
     def _refill(self) -> None:
         browser, nights = self._session.browser, self._session.project.nights

@@ -56,7 +56,7 @@ class FrameModel(QAbstractTableModel):
 
     def _lead(self) -> None:
         if not self._following:
-            spans = self._view.selectionModel().selection()
+            spans = self._view.selectionModel().selection().toList()
             rows = sorted({row for each in spans for row in range(each.top(), each.bottom() + 1)})
             self._following = True
             self._session.browser.select([self.frames[row] for row in rows])
@@ -67,7 +67,7 @@ class FrameModel(QAbstractTableModel):
             return
         self._following = True
         session, selection = self._session, QItemSelection()
-        found = map(self.row_of, session.browser.selected or [session.record])
+        found = map(self.row_of, session.browser.in_hand)
         rows = sorted(row for row in found if row is not None)
         for _, run in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):
             together = [row for _, row in run]

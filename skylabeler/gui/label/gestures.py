@@ -1,5 +1,6 @@
 """From keys and strokes to the rules of labelling."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -53,11 +54,12 @@ class Gestures(QObject):
 
     def for_cells(self) -> dict[str, Handler]:
         brushes = (*CELL_CLASSES, UNSURE, ERASE)
-        return {f"brush.{each}": partial(self._take_brush, each) for each in brushes} | {
+        return {
+            **{f"brush.{each}": partial(self._take_brush, each) for each in brushes},
             "fill.clear": lambda: self._labelling.fill(CLEAR, self._targets()),
             "fill.covered": lambda: self._labelling.fill(COVERED, self._targets()),
-            "fill.ring": lambda: self._has_cell() and self._labelling.fill_ring(self._session.cell),
-            "cell.paint": lambda: self._has_cell() and self._labelling.paint([self._session.cell]),
+            "fill.ring": partial(self._at_cell, self._labelling.fill_ring),
+            "cell.paint": partial(self._at_cell, lambda cell: self._labelling.paint([cell])),
             "cell.in": partial(self._move_cell, -1, 0),
             "cell.out": partial(self._move_cell, 1, 0),
             "cell.left": partial(self._move_cell, 0, 1),
@@ -77,9 +79,11 @@ class Gestures(QObject):
         self._film.stop()
         self._actions["play"].setChecked(False)
 
+    def _in_sight(self) -> bool:
+        return self._stage.is_current or self._stage.isHidden()  # behind the contact sheet
+
     def _targets(self) -> list[FrameRecord]:
-        record, in_sight = self._session.record, self._stage.is_current or self._stage.isHidden()
-        return self._browser.selected or ([record] if record and in_sight else [])
+        return self._browser.in_hand if self._in_sight() else self._browser.selected
 
     def _take_brush(self, brush: str) -> None:
         self._labelling.brush = brush
@@ -96,14 +100,11 @@ class Gestures(QObject):
         self._pen = None
         self._labelling.end_stroke()
 
-    def _has_cell(self) -> bool:
+    def _at_cell(self, gesture: Callable[[int], None]) -> None:
         if self._session.cell == grid.OUTSIDE:
             self._session.say("Point at a cell first, or reach one with W, S, Q and E.")
-        return (
-            self._session.cell != grid.OUTSIDE
-            and self._stage.is_current
-            and self._stage.isVisible()
-        )
+        elif self._stage.is_current and self._stage.isVisible():
+            gesture(self._session.cell)
 
     def _move_cell(self, rings: int, sectors: int) -> None:
         cell = self._session.cell
@@ -139,6 +140,12 @@ class Gestures(QObject):
             look = labelling.glance if on_sheet else labelling.sight
             if labelling.accept({record: look(record) for record in records}):
                 self._go_on(records)
+        elif self._is_unreadable():
+            self._browser.step(1)
+
+    def _is_unreadable(self) -> bool:
+        record = self._session.record
+        return bool(record and self._session.pictures.problem(record))
 
     def _go_on(self, done: list[FrameRecord]) -> None:
         self._browser.select(done[-1:])
@@ -161,7 +168,7 @@ class Gestures(QObject):
             self._session.say("You have no votes on this frame to apply.")
 
     def _flag(self, reason: str | None) -> None:
-        self._labelling.flag(reason, self._targets())
+        self._labelling.flag(reason, self._browser.in_hand)
 
     def _play(self) -> None:
         if not self._actions.is_on("play"):
@@ -172,9 +179,5 @@ class Gestures(QObject):
         self._film.start()
 
     def _roll(self) -> None:
-        record = self._session.record
-        waiting = (
-            record and not self._stage.is_current and not self._session.pictures.problem(record)
-        )
-        if not waiting and not self._browser.step(1):
+        if (self._in_sight() or self._is_unreadable()) and not self._browser.step(1):
             self.stop_film()

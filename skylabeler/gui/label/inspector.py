@@ -189,7 +189,7 @@ class Inspector(QFrame):
 
     def _standing(self) -> str:
         if not (default := self._session.training.default):
-            return "A model is fitted as soon as there are votes."
+            return "A model is fitted after your next vote, or with Model, Refit now."
         from skylabeler.analysis.validation import Validation
 
         return str(Validation.from_dict(default.scores))

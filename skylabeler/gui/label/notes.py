@@ -21,7 +21,7 @@ class Notes(QFrame):
         self.setProperty("role", "panel")
         self.uncalibrated = Banner()
         self._labelling, self._actions = labelling, actions
-        self._command = ""
+        self._command = self._offered = ""
         self.words = Elided(role="muted")
         self.remedy = button("", lambda: self._actions[self._command].trigger())
         self.remedy.setProperty("role", "link")
@@ -44,11 +44,13 @@ class Notes(QFrame):
         session = self._labelling.session
         camera = session.project.camera_for(record)
         if session.task != CELLS or (camera and camera.calibration):
+            self._offered = ""
             self.uncalibrated.hide()
             return
         reason = (camera and camera.problem) or "This camera has not been calibrated."
         sentence = f"No cells yet. {in_window_words(reason)}"
-        if self.uncalibrated.isHidden() or self.uncalibrated.words.text() != sentence:
+        if sentence != self._offered:
+            self._offered = sentence
             remedies = {"Site and clock…": "settings", "Place the circle…": "circle"}
             self.uncalibrated.say(
                 sentence, *((n, self._actions[c].trigger) for n, c in remedies.items())
@@ -71,8 +73,10 @@ class Notes(QFrame):
         if sent_back := tally.review.get(name_key(session.annotator)):
             cells = words.count(len(sent_back), "cell")
             return f"A new calibration moved the grid; vote again on {cells}.", "warning", "", ""
-        if record.note:
+        if record.note and self._labelling.view == MINE:
             return in_window_words(record.note), "warning", "Choose…", "settings"
+        if session.task != CELLS and not session.training.default and not sight.note:
+            return "No model knows the sky types yet.", "muted", "Fit one on the votes", "refit"
         return in_window_words(sight.note) or self._summary(record, sight), "muted", "", ""
 
     def _summary(self, record: FrameRecord, sight: Sight) -> str:

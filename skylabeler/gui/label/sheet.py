@@ -45,7 +45,7 @@ class ContactSheet(QListView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         width = self.viewport().width() - 1
-        side = width // max(width // _LEAST_SIDE, 1)
+        side = width // max(width // _LEAST_SIDE, 3)
         self.setGridSize(QSize(side, side + self.fontMetrics().height() + 6))
         super().resizeEvent(event)
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 
 from skylabeler.gui import theme
 from skylabeler.gui.actions import Actions
@@ -41,6 +41,7 @@ class Stage(States):
         self._sharp = Pictures(session, side=0, capacity=1)
         self._evidence = Latest(session.background)
         self._showing_earlier = False
+        self.view.viewport().setCursor(Qt.CursorShape.CrossCursor)
         self._blink = QTimer(self, interval=BLINK_MS)
         self._blink.timeout.connect(self._flip)
         self._dwell = QTimer(self, singleShot=True, interval=_DWELL_MS)
@@ -173,20 +174,24 @@ class Stage(States):
         pictures = self._session.pictures
         picture = pictures.get(record)
         if not picture or not self._compares():
-            same_look = self._sharp.stretch == pictures.stretch
-            return (same_look and self._sharp.peek(record)) or picture
+            wanted = (
+                picture and self._is_coarse(picture) and self._sharp.stretch == pictures.stretch
+            )
+            return (self._sharp.peek(record) if wanted else None) or picture
         earlier = self._earlier(record)
         before = pictures.get(earlier) if earlier else None
         if before and self._actions.is_on("difference"):
             return picture.minus(before)
         return before if before and self._showing_earlier else picture
 
+    def _is_coarse(self, picture: Picture) -> bool:
+        return picture.reduction > 1 and picture.reduction * self.view.magnification > _COARSE
+
     def _sharpen(self) -> None:
         """Read the frame at a finer scale, once the view rests on a coarse picture."""
+        self._show()  # after zooming out, the small picture is the quicker and the smoother
         picture, record = self.view.picture, self.record
-        if not (picture and record and picture.reduction > 1) or self._compares():
-            return
-        if picture.reduction * self.view.magnification > _COARSE:
+        if picture and record and self._is_coarse(picture) and not self._compares():
             longest = max(record.width, record.height)
             side = min(longest * min(2 * self.view.magnification, 1), _SHARPEST_SIDE)
             if side >= 2 * max(picture.values.shape[:2]) - 2:

@@ -1,8 +1,7 @@
 """The night at a glance: cells against time, twilight, the Moon and each person's progress."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
@@ -10,71 +9,19 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QP
 from PySide6.QtWidgets import QWidget
 
 from skylabeler.camera.grid import CELL_COUNT
-from skylabeler.frames.frame import Site
 from skylabeler.gui import theme
+from skylabeler.gui.label.night import Night
 from skylabeler.gui.sky.overlay import Mark
 from skylabeler.gui.state.labelling import Labelling
 from skylabeler.gui.widgets.basics import tip
 from skylabeler.gui.widgets.lazy import WhenShown
 from skylabeler.labels.classes import BLOCKED, CELLS, MOON, UNKNOWN
 from skylabeler.labels.votes import WHOLE_FRAME, name_key
-from skylabeler.sky.ephemeris import moon, sun
 from skylabeler.store.records import FrameRecord
 
-_LONGEST_FRAME_S = 1800
 _TICKS_S = (60, 300, 600, 1800, 3600, 7200, 10800, 21600)
 _TICKS_FRAMES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 5000, 20000)
-_GUTTER, _MARGIN, _CELLS_HEIGHT, _MOST_PEOPLE = 104, 8, 37, 4
-_SKY_SAMPLES = 48
-
-
-@dataclass(frozen=True, eq=False)
-class Night:
-    """Frames along an axis of Unix time or, if they are undated, of their count."""
-
-    frames: list[FrameRecord]
-    site: Site | None
-
-    @property
-    def dated(self) -> bool:
-        return self.frames[0].timestamp is not None
-
-    @cached_property
-    def times(self) -> np.ndarray:
-        times = [each.timestamp for each in self.frames] if self.dated else range(len(self.frames))
-        return np.array(times, float)
-
-    @cached_property
-    def spans(self) -> np.ndarray:
-        """(frames, 2) from when to when each frame stands for the sky."""
-        gaps = np.diff(self.times)
-        usual = float(np.median(gaps)) if gaps.size else np.inf
-        reach = min(max(usual, 1), _LONGEST_FRAME_S if self.dated else 1) / 2
-        halves = np.r_[reach, np.where(gaps > 3 * reach, reach, gaps / 2), reach]
-        return np.c_[self.times - halves[:-1], self.times + halves[1:]]
-
-    @cached_property
-    def limits(self) -> tuple[float, float]:
-        start, end = self.spans[0, 0], self.spans[-1, 1]
-        spare = max(12 * (self.spans[0, 1] - start) - (end - start), 0) / 2
-        return start - spare, end + spare
-
-    @cached_property
-    def light(self) -> np.ndarray:
-        """(samples, 2) twilight and moonlight from 0 to 1."""
-        if not (self.dated and self.site):
-            return np.zeros((1, 2))
-        times = [
-            datetime.fromtimestamp(each, UTC) for each in np.linspace(*self.limits, _SKY_SAMPLES)
-        ]
-        twilight = np.interp(
-            [sun(self.site, time).alt_deg for time in times], [-18.1, -18, 0], [0, 0.15, 1]
-        )
-        moons = [moon(self.site, time) for time in times]
-        return np.c_[twilight, [(each.alt_deg > 0) * (0.2 + 0.8 * each.phase) for each in moons]]
-
-    def nearest(self, time: float) -> int:
-        return int(np.abs(self.times - time).argmin())
+_GUTTER, _MARGIN, _CELLS_HEIGHT, _MOST_PEOPLE = 118, 8, 37, 4
 
 
 class Timeline(QWidget):
@@ -251,9 +198,7 @@ class Timeline(QWidget):
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         row.setHeight(row.height() / 2)
         for light, colour in zip(night.light.T, (look.nth(5), look.of(MOON)), strict=True):
-            painter.drawImage(
-                row, _image(np.array([[theme.colour(colour, each).rgba() for each in light]]))
-            )
+            painter.drawImage(row, _image(np.array([[_argb(colour, each) for each in light]])))
             row.translate(0, row.height())
 
     def _paint_frames(self, painter: QPainter, night: Night) -> None:
@@ -280,15 +225,9 @@ class Timeline(QWidget):
             )
             cells = [self._colour(mark) for mark in marks]
             if self._session.project.tally(record.id).flag:
-                cells = [
-                    theme.colour(look.muted, 0.6 * (cell // 3 % 2)).rgba()
-                    for cell in range(CELL_COUNT)
-                ]
+                cells = [_argb(look.muted, 0.6 * (cell // 3 % 2)) for cell in range(CELL_COUNT)]
             shares = [labelling.progress(record, name) for name in self._people]
-            people = [
-                theme.colour(look.muted, share and 0.3 + 0.7 * (share == 1)).rgba()
-                for share in shares
-            ]
+            people = [_argb(look.muted, share and 0.3 + 0.7 * (share == 1)) for share in shares]
             self._columns[record.id] = cells + people
         return self._columns[record.id]
 
@@ -299,7 +238,12 @@ class Timeline(QWidget):
         colour = (
             look.nth(classes.index(mark.label)) if mark.label in classes else look.of(mark.label)
         )
-        return theme.colour(colour, 0.9 if mark.confidence is None else 0.33).rgba()
+        return _argb(colour, 0.85 if mark.confidence is None else 0.33)
+
+
+@lru_cache(maxsize=256)
+def _argb(colour: str, alpha: float) -> int:
+    return theme.colour(colour, alpha).rgba()
 
 
 def _image(argb: np.ndarray) -> QImage:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QHideEvent, QKeyEvent
+from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
@@ -28,13 +28,24 @@ from skylabeler.gui.sky.stretch import STRETCHES
 from skylabeler.gui.state import preferences
 from skylabeler.gui.state.labelling import MODEL, VIEWS, Labelling
 from skylabeler.gui.state.session import Session
-from skylabeler.gui.widgets.basics import STRETCH, Elided, button, column, panel, row, tip, tool
+from skylabeler.gui.widgets.basics import (
+    STRETCH,
+    Elided,
+    button,
+    column,
+    panel,
+    row,
+    text,
+    tip,
+    tool,
+)
 from skylabeler.labels.classes import CELLS, SKY_TYPE
 from skylabeler.labels.votes import WHOLE_FRAME
 
 _BRUSHES = "brush.clear brush.moon brush.covered brush.unsure brush.erase | fill.ring"
 _TOOLS = "copy apply &Label/Unusable | undo redo | task"
 _LOOKS = "&View/Stretch fit north_up | hide blink difference | stars transmission | sheet header"
+_NARROW_WINDOW = 1200
 _ZOOM_STEP, _CONTRAST_STEP = 1.4, 1.25
 
 
@@ -48,6 +59,8 @@ class LabelWorkspace(QWidget):
         self.frames, self.timeline = FrameList(self.labelling), Timeline(self.labelling)
         self.notes, self.sky_types = Notes(self.labelling, actions), SkyTypes()
         self.title, self.conditions = Elided(role="strong"), Elided(role="muted")
+        self.blind = text("BLIND", "badge")
+        self.blind.setToolTip("A share of frames opens without suggestions, to keep scores honest.")
         self._gestures = Gestures(self.labelling, self.stage, actions)
         self._brushes = self._toolbar(_BRUSHES)
         self._unflattened = "asinh"
@@ -74,6 +87,13 @@ class LabelWorkspace(QWidget):
         else:
             event.ignore()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        remembered = QByteArray.fromBase64(preferences.recall("label_layout").encode())
+        if not self._splitter.restoreState(remembered):
+            roomy = self.window().width() > _NARROW_WINDOW
+            left, right = (250, 290) if roomy else (225, 230)
+            self._splitter.setSizes([left, self._splitter.width() - left - right, right])
+
     def hideEvent(self, event: QHideEvent) -> None:
         self._gestures.stop_film()
 
@@ -81,7 +101,8 @@ class LabelWorkspace(QWidget):
         actions = self._actions
         steps = row(*(tool(actions[each]) for each in ("previous", "play", "next")), spacing=0)
         views = row(*(tool(actions[f"view.{each}"]) for each in VIEWS), spacing=2)
-        top = row(steps, self.title, self.conditions, views, spacing=10, margin=3)
+        top = row(steps, self.title, self.blind, self.conditions, views, spacing=10, margin=3)
+        top.setAlignment(self.blind, Qt.AlignmentFlag.AlignVCenter)
         top.setStretchFactor(self.conditions, 1)
         tools = column(self._brushes, self._toolbar(_TOOLS), STRETCH, spacing=0)
         sky = row(panel(tools, "panel"), self.stage, self.sheet, self._toolbar(_LOOKS), spacing=0)
@@ -93,7 +114,6 @@ class LabelWorkspace(QWidget):
             self._splitter.setStretchFactor(self._splitter.count() - 1, stretch)
         self.frames.setMinimumWidth(190)
         self.inspector.setMinimumWidth(230)
-        self._splitter.setSizes([250, 700, 290])
         self.setLayout(column(self._splitter, self.timeline, spacing=1))
         self.sheet.hide()
 
@@ -115,7 +135,7 @@ class LabelWorkspace(QWidget):
         session, actions, gestures = self._session, self._actions, self._gestures
         actions.bind(self, gestures.for_frames() | self._view_handlers())
         actions.bind(self._brushes, gestures.for_cells())
-        actions.bind(self.sky_types, gestures.for_sky_types())
+        actions.bind(self, gestures.for_sky_types())
         self.sky_types.chosen.connect(gestures.vote_sky_type)
         self.sheet.doubleClicked.connect(actions["sheet"].trigger)
         self.inspector.model_chosen.connect(self.view.setFocus)
@@ -123,6 +143,7 @@ class LabelWorkspace(QWidget):
         self.view.pointer_left.connect(self._unpoint)
         QApplication.instance().focusChanged.connect(self._share_space_bar)  # type: ignore[union-attr]
         self._splitter.splitterMoved.connect(self._remember_layout)
+        self.stage.shown.connect(self._point_again)
         session.task_changed.connect(self._show_task)
         session.focus_changed.connect(self._highlight)
         session.predictions.changed.connect(self._redraw_if_current)
@@ -175,9 +196,6 @@ class LabelWorkspace(QWidget):
             actions[name].setChecked(False)
         actions["north_up"].setChecked(preferences.recall("north_up") == "yes")
         self._turn()
-        self._splitter.restoreState(
-            QByteArray.fromBase64(preferences.recall("label_layout").encode())
-        )
         stretch = preferences.recall(preferences.project_key(session.project.folder, "stretch"))
         self._stretch(stretch if stretch in STRETCHES else session.pictures.stretch)
         self._show_task()
@@ -200,6 +218,7 @@ class LabelWorkspace(QWidget):
         sight = labelling.sight(record)
         self._actions[f"view.{labelling.view}"].setChecked(True)
         self._actions[f"brush.{labelling.brush}"].setChecked(True)
+        self.blind.setVisible(labelling.is_blind(record))
         self.stage.show_sight(sight)
         self.inspector.show_sight(sight)
         self.notes.show_for(record, sight, self.stage.note)
@@ -211,13 +230,15 @@ class LabelWorkspace(QWidget):
             self.title.setText(words.frame_title(record))
             self.title.setToolTip(tip(record.name))
             self.conditions.setText(words.conditions(record, session.project.site))
-            if self._pointer:
-                self._point(*self._pointer)
         session.show_prediction(sight.prediction)
 
     def _point(self, x: float, y: float) -> None:
         self._pointer = (x, y)
         self._session.pointed.emit(self.stage.readout(x, y))
+
+    def _point_again(self) -> None:
+        if self._pointer:
+            self._point(*self._pointer)
 
     def _unpoint(self) -> None:
         self._pointer = None
@@ -236,6 +257,8 @@ class LabelWorkspace(QWidget):
         self._actions["task"].setChecked(not by_cell)
         self._brushes.setVisible(by_cell)
         self.sky_types.setVisible(not by_cell)
+        for command in self._gestures.for_sky_types():
+            self._actions.set_available(command, not by_cell)
         self._actions.refresh()
         self._redraw()
 
@@ -253,7 +276,6 @@ class LabelWorkspace(QWidget):
     def _show_panels(self) -> None:
         for part in (self.frames, self.inspector, self.timeline):
             part.setVisible(not self._actions.is_on("panels"))
-        self._actions.refresh()
 
     def _stretch(self, name: str) -> None:
         session = self._session

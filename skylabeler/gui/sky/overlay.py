@@ -65,7 +65,7 @@ def paint_cells(
     for line in shapes.lines:
         painter.drawPolyline(to_screen.map(line))
     for mark, inset, centre in zip(
-        marks, shapes.insets, to_screen.map(shapes.centres), strict=True
+        marks, shapes.insets, map(to_screen.map, shapes.centres), strict=True
     ):
         if mark:
             _outline(painter, to_screen.map(inset), mark, look)
@@ -139,7 +139,7 @@ class _Shapes:
     lines: list[QPolygonF]  # the grid, each edge once
     borders: list[QPolygonF]
     insets: list[QPolygonF]
-    centres: QPolygonF
+    centres: list[QPointF]
 
 
 @lru_cache(maxsize=8)
@@ -155,7 +155,7 @@ def _shapes(calibration: Calibration) -> _Shapes:
         + [polygon(ring_alts, grid.SECTOR_DEG * sector) for sector in range(grid.SECTORS)],
         [polygon(*grid.outline(cell)) for cell in cells],
         [polygon(*_inset(cell)) for cell in cells],
-        polygon(grid.CENTRE_ALT_DEG, grid.CENTRE_AZ_DEG),
+        polygon(grid.CENTRE_ALT_DEG, grid.CENTRE_AZ_DEG).toList(),
     )
 
 

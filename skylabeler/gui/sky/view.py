@@ -24,6 +24,7 @@ from skylabeler.gui.sky import annotations, overlay
 from skylabeler.gui.sky.picture import Picture, sky_circle
 
 _FIT_ALT_DEG = grid.LOWEST_ALT_DEG - 8
+_WHEEL_SCALE, _CLOSEST_PX = -1 / 14, 16
 _LEFT, _RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 
 
@@ -60,6 +61,8 @@ class SkyView(pg.GraphicsView):
     def _build_scene(self) -> None:
         self.box = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0)
         self.box.disableAutoRange()
+        self.box.state["wheelScaleFactor"] = _WHEEL_SCALE
+        self.box.setLimits(minXRange=_CLOSEST_PX, minYRange=_CLOSEST_PX)
         self.box.sigRangeChangedManually.connect(self._moved_by_hand)
         self.setCentralItem(self.box)
         self._frame = pg.ItemGroup()
@@ -74,8 +77,9 @@ class SkyView(pg.GraphicsView):
     def show_picture(self, picture: Picture | None, calibration: Calibration | None = None) -> None:
         """The zoom stays as it is, unless the frame's size or calibration changes."""
         before = (self._size(), self.calibration)
-        self.picture, self.calibration = picture, calibration
-        self._redraw_picture()
+        is_new, self.picture, self.calibration = picture is not self.picture, picture, calibration
+        if is_new:
+            self._redraw_picture()
         if picture and (self._size(), calibration) != before:
             self._orient(refit=self._fitted or self._size() != before[0])
         self._cells.update()
@@ -308,7 +312,7 @@ class _Drawing(QGraphicsItem):
     def boundingRect(self) -> QRectF:
         return QRectF(-1e5, -1e5, 2e5, 2e5)
 
-    def paint(self, painter: QPainter, *_: Any) -> None:  # type: ignore[override]
+    def paint(self, painter: QPainter, *_: Any) -> None:
         to_screen = painter.worldTransform()
         painter.setWorldTransform(QTransform())
         self._draw(painter, to_screen)

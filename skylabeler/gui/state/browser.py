@@ -27,7 +27,7 @@ STATUSES = {
     "unusable": "Unusable",
 }
 MOON_FILTERS = {"": "Any Moon", "up": "Moon up", "down": "Moon down"}
-CONFIDENCES = {"": "Any confidence", "doubtful": "Doubtful", "confident": "Confident"}
+CONFIDENCES = {"": "Confidence", "doubtful": "Doubtful", "confident": "Confident"}
 _READ_AHEAD = (1, 2, -1, 3, 4)
 _FEW_FRAMES = 1000  # too few to be worth a process
 _TALLIES_PER_SLICE = 20
@@ -75,6 +75,11 @@ class Browser(QObject):
     @property
     def row(self) -> int | None:
         return self.row_of(self._session.record)
+
+    @property
+    def in_hand(self) -> list[FrameRecord]:
+        """The selection, or else the current frame."""
+        return self.selected or ([self._session.record] if self._session.record else [])
 
     def row_of(self, record: FrameRecord | None) -> int | None:
         return self._rows.get(record.id) if record else None

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from skylabeler.camera.geometry import Geometry
 from skylabeler.camera.grid import CELL_COUNT, CELL_RING, OUTSIDE
 from skylabeler.gui.sky.overlay import Mark
 from skylabeler.gui.state.session import Session
@@ -110,7 +112,7 @@ class Labelling(QObject):
         if self.session.task != CELLS:
             return [WHOLE_FRAME]
         geometry = self.session.project.geometry_for(record)
-        return np.flatnonzero(~geometry.blocked).tolist() if geometry else []
+        return _cells_where(geometry, blocked=False) if geometry else []
 
     def progress(self, record: FrameRecord, annotator: str) -> float:
         """The share of the frame that a person has voted on."""
@@ -136,7 +138,7 @@ class Labelling(QObject):
     def _blocked(self, record: FrameRecord) -> list[int]:
         geometry = self.session.project.geometry_for(record)
         by_cell = self.session.task == CELLS
-        return np.flatnonzero(geometry.blocked).tolist() if geometry and by_cell else []
+        return _cells_where(geometry, blocked=True) if geometry and by_cell else []
 
     def _key(self, record: FrameRecord) -> tuple[str, str]:
         return name_key(self.session.annotator), record.id
@@ -226,6 +228,11 @@ class Labelling(QObject):
 
     def _origin(self, record: FrameRecord) -> str:
         return BLIND if self.is_blind(record) and self._key(record) not in self._peeked else PAINTED
+
+
+@lru_cache(maxsize=16)
+def _cells_where(geometry: Geometry, blocked: bool) -> list[int]:
+    return np.flatnonzero(geometry.blocked == blocked).tolist()
 
 
 def _cast_by_origin(

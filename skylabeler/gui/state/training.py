@@ -14,6 +14,7 @@ from skylabeler.store.models import Card
 if TYPE_CHECKING:
     from skylabeler.gui.state.session import Session
 
+_OPENING_MS = 3000  # the first frames and their suggestions come first
 SETTLE_MS = 500  # a run of strokes is worth one refit
 
 
@@ -32,6 +33,7 @@ class Training(QObject):
         self._settle.timeout.connect(self._follow_votes)
         session.votes_changed.connect(self._note_votes)
         session.task_changed.connect(self._change_task)
+        QTimer.singleShot(_OPENING_MS, self, self._take_up_old_votes)
 
     @property
     def default(self) -> Card | None:
@@ -79,6 +81,14 @@ class Training(QObject):
         if self.automatic and wanted:
             self._settle.start()
 
+    def _take_up_old_votes(self) -> None:
+        """Those imported or cast while no window was open. A CNN is too slow to start unasked."""
+        project, model = self._session.project, self._usual_model()
+        cards = project.models.cards(self._session.task, model)
+        learnt = max((card.revision for card in cards), default=0)  # a restored fit is no reason
+        if not model_spec(model).backbones and not self._refit and project.revision > learnt:
+            self._note_votes()
+
     def _catch_up(self, revision: int, card: Card) -> None:
         if self._session.project.revision != revision:
             self._note_votes()
@@ -97,7 +107,8 @@ class Training(QObject):
 
     def _succeed(self, card: Card) -> None:
         in_use = self._read_default() == card
-        self.status = "" if in_use else f"{describe(card)} is not in use: {card.verdict}."
+        why = "did worse on held-out nights" if card.verdict == "worse" else "is not validated"
+        self.status = "" if in_use else f"{describe(card)} {why}, so it is not in use."
         if card.name != self._usual_model() or not in_use:
             self._announce()
         self.changed.emit()
@@ -121,4 +132,4 @@ def describe(card: Card) -> str:
 
 
 def model_title(name: str, version: int) -> str:
-    return model_spec(name).title + (f", version {version}" if version else "")
+    return model_spec(name).title + (f" v{version}" if version else "")

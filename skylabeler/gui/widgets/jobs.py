@@ -67,7 +67,8 @@ class JobsDialog(QDialog):
     """Every running task, and the last one that drew curves."""
 
     def __init__(self, parent: QWidget, background: Background) -> None:
-        super().__init__(parent, windowTitle="Background jobs")
+        super().__init__(parent)
+        self.setWindowTitle("Background jobs")
         self._cards: dict[Task, QWidget] = {}
         self._idle = text("Nothing is running.", "muted")
         self._list = column(self._idle, STRETCH, margin=12)

@@ -29,7 +29,7 @@ class States(QStackedWidget):
         self.content = content
         self.title, self.detail = text(role="title", wrap=True), text(role="muted", wrap=True)
         self._symbol = QToolButton()
-        self._symbol.setIconSize(2.5 * self._symbol.iconSize())
+        self._symbol.setIconSize(self._symbol.iconSize() * 2.5)
         self._symbol.setEnabled(False)
         self._bar = QProgressBar(textVisible=False)
         self._remedy: Remedy | None = None

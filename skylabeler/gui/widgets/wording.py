@@ -7,6 +7,7 @@ _SETTINGS = {
     "--lat": "the latitude",
     "--lon": "the longitude",
     "--timezone": "the clock's zone",
+    "with --time-from": "the source of the time",
     "--time-from": "the source of the time",
     "--time-pattern": "the time pattern",
     "--bayer": "the Bayer pattern",
