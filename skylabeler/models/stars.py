@@ -13,6 +13,7 @@ WASHED_OUT_SHARE = 0.47  # about half
 SHARPNESS = 2.6
 CLEAR_MURK = 0.35  # the most that clear moonlit skies show, with a margin
 CLEAR_AUREOLE = 0.5
+CLEAR_RIPPLE = 0.6
 
 
 class StarRule:
@@ -48,12 +49,15 @@ class StarRule:
 def _veil_log_odds(column: dict[str, np.ndarray]) -> np.ndarray:
     """Stars shine through a moonlit sheet of cirrus, but it leaves no part of the sky dark.
 
-    Haze does that too, so the veil counts only where the frame shows cloud as well.
+    Haze and snow do that too, so the frame must show cloud as well, and the cell some ripples.
     """
     aureole = np.clip(np.nan_to_num(column["aureole"]) - CLEAR_AUREOLE, 0, 0.5)
-    ripple = np.clip(np.nan_to_num(column["ripple"] - 1), -0.5, 1)
-    veil = 12 * (column["murk"] - CLEAR_MURK) + 3 * aureole + ripple
-    return np.nan_to_num(np.minimum(veil, 30 * (column["frame_cloud_share"] - 0.1)), nan=-20)
+    signs = [
+        12 * (column["murk"] - CLEAR_MURK) + 3 * aureole,
+        30 * (column["frame_cloud_share"] - 0.1),
+        6 * (np.nan_to_num(column["ripple"], nan=9) - CLEAR_RIPPLE),  # NaN under the glare
+    ]
+    return np.nan_to_num(np.min(signs, axis=0), nan=-20).clip(max=2.5)
 
 
 def _sureness(column: dict[str, np.ndarray]) -> np.ndarray:
