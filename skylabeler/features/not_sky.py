@@ -5,6 +5,8 @@ rests on what sky never does: end in a step one pixel wide, vary like white nois
 shapes far darker than their surroundings in every colour.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import ndimage
 
@@ -18,11 +20,16 @@ _LARGEST_REGION_SHARE = 0.42  # an enclosed region beyond this is the sky itself
 _LARGEST_SHARE = 0.75  # a picture with less sky than the rest is of a kind unknown here
 
 
-def find_not_sky(picture: np.ndarray) -> np.ndarray:
-    """(height, width) bool for a (height, width, channels) picture on a scale of 0 to 255."""
+def find_not_sky(picture: np.ndarray, *, spare_ground: bool = False) -> np.ndarray:
+    """(height, width) bool for a (height, width, channels) picture on a scale of 0 to 255.
+
+    A photograph's ground hides no sky, and painting over it costs accuracy: hence `spare_ground`.
+    """
+    keep = _above_ground if spare_ground else np.asarray
     planes = np.ascontiguousarray(np.moveaxis(picture, -1, 0), np.float32)
-    found = _large_parts(_noise(planes) | _silhouettes(planes), _SMALLEST_SHARE / 2)
-    found |= _enclosed(planes, _grow(found, 2))
+    found = _large_parts(keep(_noise(planes)) | keep(_silhouettes(planes)), _SMALLEST_SHARE / 2)
+    for regions in _enclosed(planes, _grow(found, 2)):
+        found |= keep(regions)
     found = _large_parts(_shrink(_grow(found, 2), 1), _SMALLEST_SHARE)
     return found if found.mean() <= _LARGEST_SHARE else np.zeros_like(found)
 
@@ -87,17 +94,14 @@ def _silhouettes(planes: np.ndarray) -> np.ndarray:
     return (thin_area > 0.25 * area)[parts]  # with the twigs and trunks that they join
 
 
-def _enclosed(planes: np.ndarray, known: np.ndarray) -> np.ndarray:
+def _enclosed(planes: np.ndarray, known: np.ndarray) -> Iterator[np.ndarray]:
     """Regions, of any colour and shape, whose border is a step nearly all the way round."""
     near, wide = _range(planes, 1), _range(planes, 3)
     grain = np.quantile(near, 0.3)
     steps = (near > max(_FAINTEST_STEP, 2 * grain)) & (near > 0.75 * wide)
-    found = np.zeros_like(known)
-    if steps.sum() < np.sqrt(_SMALLEST_SHARE * steps.size):
-        return found
-    for level in _SMOOTHNESS_LEVELS:
-        found |= _stepped_regions(near < level, steps, known)
-    return _grow(found, 2)
+    if steps.sum() >= np.sqrt(_SMALLEST_SHARE * steps.size):
+        for level in _SMOOTHNESS_LEVELS:
+            yield _grow(_stepped_regions(near < level, steps, known), 2)
 
 
 def _stepped_regions(smooth: np.ndarray, steps: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -118,6 +122,17 @@ def _stepped_regions(smooth: np.ndarray, steps: np.ndarray, known: np.ndarray) -
     foreign &= (share > _SMALLEST_SHARE / 10) & (share < _LARGEST_REGION_SHARE)
     foreign[0] = False
     return foreign[regions]
+
+
+def _above_ground(mask: np.ndarray) -> np.ndarray:
+    """Without the parts that lie at the very bottom, or low and far wider than tall."""
+    if not mask.any():
+        return mask
+    parts, _ = ndimage.label(mask, np.ones((3, 3)))
+    spans = [(y.start, y.stop, x.stop - x.start) for y, x in ndimage.find_objects(parts)]
+    top, bottom, width = (np.array(spans) / (len(mask), len(mask), mask.shape[1])).T
+    ground = (top > 0.82) | ((top > 0.55) & (bottom > 0.85) & (width > 1.6 * (bottom - top)))
+    return np.r_[False, ~ground][parts]
 
 
 def _large_parts(mask: np.ndarray, share: float) -> np.ndarray:

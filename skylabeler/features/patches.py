@@ -57,7 +57,7 @@ def _whole_frame(frame: Frame, robust: bool) -> Pictures:
     if np.ptp(picture := np.nan_to_num(picture), axis=(0, 1)).max() == 0:
         hidden[:] = True
     elif robust:
-        found = find_not_sky(picture)
+        found = find_not_sky(picture, spare_ground=True)
         picture = fill_from_sky(picture, found | hidden) if found.any() else picture
         hidden = found
     else:

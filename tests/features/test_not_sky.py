@@ -50,6 +50,14 @@ def test_leaves_real_sky_alone(data):
     assert sum(find_not_sky(read_frame(file).colour).any() for file in files) <= 1
 
 
+def test_a_photograph_keeps_its_ground_and_loses_a_block_that_stands_on_it():
+    ground = Y > 100 + 8 * np.sin(X / 2)
+    photograph = as_frame(np.where(ground[..., None], 12, daylight(5)).astype(np.uint8))
+    assert pictures_of(photograph, None, robust=True).sky.all()
+    hidden = occlude(photograph, Occluder("white", Box(30, 60, 60, 60)))
+    assert not pictures_of(hidden, None, robust=True).sky[0, 60:, 30:90].any()
+
+
 def test_the_disc_of_a_fisheye_is_sky():
     inside = np.hypot(X - 60, Y - 60) < 56
     found = find_not_sky(daylight(3) * inside[..., None])
