@@ -1,6 +1,7 @@
 """Votes cast on one calibration's cells, carried over to another's."""
 
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
@@ -49,15 +50,21 @@ def _shares(old: str, new: str) -> np.ndarray:
     return carry_over(parse(old), parse(new))
 
 
-def regrid(votes: dict[int, Vote], old: str, new: str) -> tuple[dict[int, Vote], set[int]]:
-    """One person's votes on the new cells, and the cells where they no longer say enough."""
-    if not votes:
-        return {}, set()
-    cells = list(votes)
+def regrid(votes: dict[int, Vote], old: str, new: str) -> tuple[dict[int, Vote], dict[int, Vote]]:
+    """One person's votes on the new cells, and the cells where they no longer say enough.
+
+    Each of those comes with the latest vote that touches it. An empty label is a withdrawal.
+    """
+    cells = sorted(votes)
+    said = [votes[cell] for cell in cells]
     shares = _shares(old, new)[:, cells]
-    labels = np.array([vote.label for vote in votes.values()])
+    labels = np.array([vote.label for vote in said])
     main = shares.argmax(axis=1)
     backing = (shares * (labels == labels[main, None])).sum(axis=1)
-    carried = {int(n): votes[cells[main[n]]] for n in np.flatnonzero(backing >= CARRY_SHARE)}
-    touched = set(np.flatnonzero(shares.sum(axis=1) >= REVIEW_SHARE).tolist())
-    return carried, touched - carried.keys()
+    carried = {int(n): said[main[n]] for n in np.flatnonzero(backing >= CARRY_SHARE)}
+    touched = np.flatnonzero(shares.sum(axis=1) >= REVIEW_SHARE).tolist()
+    return carried, {
+        n: max(compress(said, shares[n]), key=lambda vote: (bool(vote.label), vote.order))
+        for n in touched
+        if n not in carried
+    }

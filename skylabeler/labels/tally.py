@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from skylabeler.labels.merge import Label, merge
 from skylabeler.labels.regrid import regrid
@@ -48,47 +49,58 @@ def seat(ballot: Ballot) -> tuple[str, str]:
 
 def tally(ballots: Iterable[Ballot], calibration: str = "") -> Tally:
     """The standing answers on the cells of `calibration`, whatever order the ballots came in."""
-    sheets: dict[tuple[str, str], _Sheet] = defaultdict(_Sheet)
+    seats: dict[tuple[str, str], list[Ballot]] = defaultdict(list)
     for ballot in sorted(ballots, key=lambda ballot: (ballot.order, ballot.id)):
-        sheets[seat(ballot)].enter(ballot)
-    for sheet in sheets.values():
-        sheet.move_to(calibration)
+        seats[seat(ballot)].append(ballot)
+    sheets = {key: _sheet(cast, calibration) for key, cast in seats.items()}
     voters = {name: sheet for (kind, name), sheet in sheets.items() if kind == VOTE}
     return Tally(
         votes={name: sheet.answers for name, sheet in voters.items() if sheet.answers},
-        rulings=sheets[RULING, ""].answers,
-        flags=sheets[FLAG, ""].answers,
+        rulings=sheets[RULING, ""].answers if (RULING, "") in sheets else {},
+        flags=sheets[FLAG, ""].answers if (FLAG, "") in sheets else {},
         review={name: sheet.review for name, sheet in voters.items() if sheet.review},
     )
 
 
-class _Sheet:
-    """The running answers of one seat."""
+class _Sheet(NamedTuple):
+    """Where one seat stands."""
 
-    def __init__(self) -> None:
-        self.answers: dict[int, Vote] = {}
-        self.review: set[int] = set()
-        self.calibration = ""
+    answers: dict[int, Vote]
+    review: set[int]
 
-    def enter(self, ballot: Ballot) -> None:
-        self.move_to(ballot.calibration)
-        self.review -= ballot.answers.keys()
+
+def _sheet(ballots: list[Ballot], calibration: str) -> _Sheet:
+    """Each vote is carried straight from the grid it was cast on, so a detour loses none."""
+    grids = (ballot.calibration for ballot in reversed(ballots))
+    target = calibration or next(filter(None, grids), "")
+    latest = _latest_by_grid(ballots, target)
+    here = latest.pop(target)
+    if not latest:
+        return _Sheet({cell: vote for cell, vote in here.items() if vote.label}, set())
+    steps = [(cell, vote, True) for cell, vote in here.items()]
+    for grid in sorted(latest):
+        carried, unsure = regrid(latest[grid], grid, target)
+        steps += [(cell, vote, cell in carried) for cell, vote in (carried | unsure).items()]
+    sheet = _Sheet({}, set())
+    for cell, vote, is_sure in sorted(steps, key=lambda step: step[1].order):
+        replaced = sheet.answers.pop(cell, None)
+        if is_sure:
+            sheet.review.discard(cell)
+            sheet.answers.update({cell: vote} if vote.label else {})
+        elif vote.label or replaced:
+            sheet.review.add(cell)
+    return sheet
+
+
+def _latest_by_grid(ballots: list[Ballot], target: str) -> dict[str, dict[int, Vote]]:
+    """A withdrawal has an empty label. Sky types, and votes cast on no grid, fit every grid."""
+    latest: dict[str, dict[int, Vote]] = defaultdict(dict, {target: {}})
+    for ballot in ballots:
+        grid = ballot.calibration or target
         votes = {
-            label: Vote(label, ballot.annotator, ballot.origin, ballot.order, ballot.cast_utc)
+            label: Vote(label or "", ballot.annotator, ballot.origin, ballot.order, ballot.cast_utc)
             for label in set(ballot.answers.values())
-            if label
         }
         for cell, label in ballot.answers.items():
-            if label:
-                self.answers[cell] = votes[label]
-            else:
-                self.answers.pop(cell, None)
-
-    def move_to(self, calibration: str) -> None:
-        if calibration and self.calibration and calibration != self.calibration:
-            whole = self.answers.pop(WHOLE_FRAME, None)
-            self.answers, unsure = regrid(self.answers, self.calibration, calibration)
-            self.review = (self.review | unsure) - self.answers.keys()
-            if whole:
-                self.answers[WHOLE_FRAME] = whole
-        self.calibration = calibration or self.calibration
+            latest[target if cell == WHOLE_FRAME else grid][cell] = votes[label]
+    return latest

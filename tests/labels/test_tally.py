@@ -94,3 +94,17 @@ def test_a_slightly_better_calibration_keeps_every_vote():
 def test_a_calibration_survives_as_text():
     lens = Calibration(640, 480, 320.5, 241.25, 2.5, 170.0, True, 1.0, -2.0, -0.01, 0.001)
     assert parse(describe(lens)) == lens
+
+
+def test_a_sky_type_given_on_another_grid_costs_no_cell_its_vote():
+    votes = {cell: CELL_CLASSES[cell % 3] for cell in range(37)}
+    sky_type = ballot(2, "a", {WHOLE_FRAME: "cirrus"}, lens=replace(LENS, rotation_deg=20.0))
+    standing = tally([ballot(1, "a", votes), sky_type], describe(LENS))
+    assert standing.votes_of("a") == votes | {WHOLE_FRAME: "cirrus"}
+
+
+def test_votes_come_back_when_a_mistaken_calibration_is_put_right():
+    votes = {cell: CELL_CLASSES[cell % 3] for cell in range(1, 37)}
+    meanwhile = ballot(2, "a", {0: "moon"}, lens=replace(LENS, rotation_deg=20.0))
+    standing = tally([ballot(1, "a", votes), meanwhile], describe(LENS))
+    assert (standing.votes_of("a"), standing.review) == (votes | {0: "moon"}, {})
