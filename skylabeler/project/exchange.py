@@ -70,11 +70,9 @@ class _Intake:
     def take(self, row: VoteRow) -> None:
         if not row.ballot_id:
             self._take_plain(row)
-        elif not (known := self._known.get((row.frame_id, row.ballot_id))):
-            self._take_exported(row)
-        elif any(_says(ballot, row) for ballot in known):
+        elif any(_says(each, row) for each in self._known.get((row.frame_id, row.ballot_id), ())):
             return
-        elif any(row.cell in each.answers or not _same_seat(each, row) for each in known):
+        elif row.edited:
             self._take_edited(row)
         else:
             self._take_exported(row)
@@ -114,9 +112,6 @@ class _Intake:
             self._edited.append(Unstamped(*who, IMPORTED, row.calibration, answers, edit_id))
 
 
-def _same_seat(ballot: Ballot, row: VoteRow) -> bool:
-    return ballot.kind == row.kind and name_key(ballot.annotator) == name_key(row.annotator)
-
-
 def _says(ballot: Ballot, row: VoteRow) -> bool:
-    return ballot.answers.get(row.cell, "") == row.label and _same_seat(ballot, row)
+    same_seat = ballot.kind == row.kind and name_key(ballot.annotator) == name_key(row.annotator)
+    return same_seat and ballot.answers.get(row.cell, "") == row.label

@@ -53,8 +53,9 @@ class FrameFinder:
         by_id = {record.id: record for record in records}
         self._by_base: dict[str, list[tuple[tuple[str, ...], FrameRecord]]] = defaultdict(list)
         for path, frame_id in {*paths, *((record.path, record.id) for record in records)}:
-            parts = _parts(_folded(path))
-            self._by_base[parts[-1]].append((parts, by_id[frame_id]))
+            if frame_id in by_id:  # or else another process has only just indexed it
+                parts = _parts(_folded(path))
+                self._by_base[parts[-1]].append((parts, by_id[frame_id]))
         self.find = cache(self._find)
 
     def _find(self, text: str) -> FrameRecord:

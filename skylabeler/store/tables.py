@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -18,6 +18,7 @@ MAX_ROWS = 2_000_000
 MAX_BYTES = 500_000_000
 TITLE_LINES = 50
 _DELIMITERS = ",;\t|"
+_END = "#\ufffe"  # a comment after the last row, which only an open quotation takes in
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -44,14 +45,16 @@ def open_table(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
 
 def read_table(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row that is not empty, with its line number. Columns are named in lower case."""
-    text = read_text(path, MAX_BYTES)
-    if max(text.count("\n"), text.count("\r")) > MAX_ROWS + TITLE_LINES:
-        raise SkyLabelerError(f"{path} has more than {MAX_ROWS:,} rows; split it up.")
-    lines = io.StringIO(text, newline=None)
+    lines = io.StringIO(read_text(path, MAX_BYTES, MAX_ROWS), newline=None)
     header_line, delimiter, header = _find_header(path, lines, required)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    reader = csv.reader(
+        chain(lines, [_END]), delimiter=delimiter, skipinitialspace=delimiter != "\t"
+    )
+    line = header_line
     try:
         for fields in reader:
+            if fields != [_END] and fields and fields[-1].endswith(_END):
+                raise BadRow(path, line + 1, "a quotation mark is never closed")
             line, values = header_line + reader.line_num, [_as_typed(field) for field in fields]
             if not any(values) or (values[0].startswith("#") and not any(values[1:])):
                 continue

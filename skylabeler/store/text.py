@@ -1,5 +1,6 @@
 """Reading the text files that people edit."""
 
+import sys
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -7,15 +8,24 @@ from charset_normalizer import from_bytes
 from skylabeler.errors import SkyLabelerError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what editors and spreadsheets write
+_BLOCK_BYTES = 1 << 22
+_SPARE_LINES = 50  # for a title and a header
 
 
-def read_text(path: Path, max_bytes: int) -> str:
+def read_text(path: Path, max_bytes: int, max_lines: int = sys.maxsize) -> str:
+    """A file past a limit is refused as it is read, before it fills the memory."""
+    content, line_feeds, returns = bytearray(), 0, 0
     with path.open("rb") as file:
-        if path.stat().st_size > max_bytes or len(content := file.read(max_bytes + 1)) > max_bytes:
-            raise SkyLabelerError(
-                f"{path} is larger than the limit of {max_bytes / 1e6:g} MB; split it up."
-            )
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10).best()
+        while block := file.read(_BLOCK_BYTES):
+            content += block
+            line_feeds, returns = line_feeds + block.count(b"\n"), returns + block.count(b"\r")
+            if max(len(content), path.stat().st_size) > max_bytes:
+                raise SkyLabelerError(
+                    f"{path} is larger than the limit of {max_bytes / 1e6:g} MB; split it up."
+                )
+            if max(line_feeds, returns) > max_lines + _SPARE_LINES:
+                raise SkyLabelerError(f"{path} has more than {max_lines:,} rows; split it up.")
+    match = from_bytes(bytes(content), cp_isolation=_ENCODINGS, threshold=10).best()
     if match is None:
         raise SkyLabelerError(f"{path} is not a text file; save it as UTF-8 text or CSV.")
     return str(match)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TextIO
+from zlib import crc32
 
 from skylabeler.camera.grid import CELL_COUNT
 from skylabeler.labels import regrid
@@ -49,6 +51,7 @@ class VoteRow(NamedTuple):
     ballot_id: str  # empty for a vote that is cast by importing it
     order: int
     cast_utc: str
+    edited: bool  # since its export
 
 
 def write_votes(stream: TextIO, frames: Iterable[tuple[str, Sequence[Ballot]]]) -> None:
@@ -64,15 +67,22 @@ def _rows(name: str, ballots: Sequence[Ballot]) -> Iterator[tuple[object, ...]]:
     }
     for (cell, _, _), ballot in sorted(latest.items(), key=lambda item: item[0][:2]):
         shown = "" if cell == WHOLE_FRAME else cell
+        seal = _seal(ballot.annotator, ballot.kind, ballot.answers[cell] or "")
         yield (
             *(name, shown, ballot.annotator, ballot.answers[cell], ballot.kind, ballot.frame_id),
-            *(_vote_id(ballot.id, cell), ballot.order, ballot.origin),
+            *(f"{_vote_id(ballot.id, cell)}-{seal}", ballot.order, ballot.origin),
             *(ballot.calibration, ballot.cast_utc),
         )
 
 
 def _vote_id(ballot_id: str, cell: int) -> str:
     return ballot_id if cell == WHOLE_FRAME else f"{ballot_id}.{cell}"
+
+
+@lru_cache(maxsize=1024)
+def _seal(annotator: str, kind: str, label: str) -> str:
+    """Ends a vote's id, so that a workstation that never saw the vote can tell an edit."""
+    return f"{crc32(name_key(f'{annotator} {kind} {label}').encode()):08x}"
 
 
 def read_votes(path: Path, sky_types: Sequence[str]) -> Iterator[VoteRow]:
@@ -86,7 +96,8 @@ def read_votes(path: Path, sky_types: Sequence[str]) -> Iterator[VoteRow]:
 
 def _parse(line: int, fields: Mapping[str, str], sky_types: Mapping[str, str]) -> VoteRow:
     cell = _whole_number(fields, "cell", CELL_COUNT - 1) if fields["cell"] else WHOLE_FRAME
-    vote_id, frame_id = fields.get("vote_id", "").lower(), fields.get("frame_id", "").lower()
+    vote_id, _, seal = fields.get("vote_id", "").lower().partition("-")
+    frame_id = fields.get("frame_id", "").lower()
     ballot_id = vote_id.partition(".")[0]
     # An exported row that was copied to another cell is a new vote.
     exported = bool(ballot_id and frame_id) and vote_id == _vote_id(ballot_id, cell)
@@ -109,6 +120,7 @@ def _parse(line: int, fields: Mapping[str, str], sky_types: Mapping[str, str]) -
         ballot_id=ballot_id if exported else "",
         order=_whole_number(fields, "order", MAX_ORDER) if exported else 0,
         cast_utc=fields.get("cast_utc", ""),
+        edited=exported and seal != _seal(fields["annotator"], kind, fields["label"]),
     )
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from skylabeler import Project, SkyLabelerError, cast, export_votes, flag, import_votes, rule
 from skylabeler.store import tables
+from skylabeler.store.records import FileRecord
 from skylabeler.store.vote_files import COLUMNS
 
 CLEAN = "file,cell,annotator,label\n{a},3,Zoë,clear\n{a},4,Zoë,covered\n{b},0,Ben,moon\n"
@@ -185,3 +186,35 @@ def test_a_damaged_field_is_read_or_refused_and_never_spoils_the_project(project
     except SkyLabelerError:
         assert project.revision == revision
     assert all(set(tally.labels) <= set(range(37)) for tally in project.tallies.values())
+
+
+def test_a_row_corrected_on_its_way_is_not_undone_by_the_original(project, copy_of):
+    frame, colleague = project.frames[0].id, copy_of(project)
+    cast(project, "Ana", {frame: {1: "clear", 2: "clear"}})
+    original = exported(project)
+    assert take(colleague, original.replace(",clear,", ",moon,", 1)) == 2
+    take(colleague, original)
+    take(project, exported(colleague))
+    for station in (project, colleague):
+        assert station.tally(frame).votes_of("Ana") == {1: "moon", 2: "clear"}
+
+
+def test_a_quote_that_is_never_closed_does_not_swallow_the_rows_after_it(project):
+    text = CLEAN.replace("label\n", "label,remark\n").replace("clear\n", 'clear,"hazy\n')
+    with pytest.raises(SkyLabelerError, match=r"line 2: .*quotation mark"):
+        take(project, named(project, text))
+    assert take(project, named(project, text.replace("hazy", 'hazy,\nlow"').strip())) == 3
+
+
+def test_too_many_rows_are_refused_before_they_are_decoded(project, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_ROWS", 100)
+    monkeypatch.setattr("skylabeler.store.text.from_bytes", None)
+    path = project.folder.parent / "votes.csv"
+    path.write_text(CLEAN * 100, encoding="utf-8")
+    with pytest.raises(SkyLabelerError, match="more than 100 rows"):
+        next(tables.read_table(path, COLUMNS))
+
+
+def test_frames_that_another_process_has_just_indexed_do_not_stop_an_import(project):
+    project.records.put_frames([], [FileRecord("/camera/new.fits", "1:1", "f" * 32)])
+    assert take(project, named(project, CLEAN)) == 3
