@@ -54,7 +54,7 @@ def main(arguments: list[str] | None = None) -> None:
     if _means_the_window(arguments, list(getattr(commands, "commands", ()))):
         arguments = ["window", *arguments]
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         commands(arguments, prog_name="skylabeler")
     except SkyLabelerError as error:

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -20,9 +20,9 @@ from skylabeler.frames.frame import Frame, FrameError, ReadOptions, Site
 from skylabeler.labels.classes import CELL_CLASSES, CELLS
 from skylabeler.labels.regrid import describe
 from skylabeler.labels.tally import Tally, tally
-from skylabeler.labels.votes import VOTE, Ballot, name_key
+from skylabeler.labels.votes import FLAG, VOTE, Ballot, name_key
 from skylabeler.project.folder import CACHE, MODELS, check_folder
-from skylabeler.project.sources import find_files, follow_move
+from skylabeler.project.sources import find_files, follow_move, keep_frames
 from skylabeler.store.ballots import BallotBox
 from skylabeler.store.cameras import Camera
 from skylabeler.store.models import ModelShelf
@@ -63,6 +63,7 @@ class Project:
         self._ballots: dict[str, list[Ballot]] = {}
         self._tallies: dict[str, Tally] = {}
         self._voters: dict[str, str] = {}
+        self._unreported: set[str] = set()
         self._frames_revision = self._cameras_revision = 0
         self._chores = ThreadPoolExecutor(1, thread_name_prefix="chores")
         with ExitStack() as opened:
@@ -79,7 +80,9 @@ class Project:
 
     @classmethod
     def open(cls, folder: str | PathLike[str]) -> Self:
-        return cls(Path(folder).resolve())
+        project = cls(Path(folder).expanduser().resolve())
+        project.keep_voted(project.voted_ids)  # a kill or a full disk may have prevented it
+        return project
 
     def close(self) -> None:
         if self._closed:
@@ -106,9 +109,9 @@ class Project:
         with self._lock:
             before, self.settings = self.settings, read_settings(self.folder)
             frames, cameras = self._refresh_frames(), self._refresh_cameras()
-            if frames or cameras:
-                self._tallies = {}
-            return Changes(frames, cameras, self.settings != before, self.refresh_votes())
+            self.refresh_votes()
+            voted, self._unreported = self._unreported, set()
+            return Changes(frames, cameras, self.settings != before, voted)
 
     def in_background(self, chore: Callable[..., object], *args: object) -> None:
         """Do housekeeping without delaying a vote. `close` waits for it."""
@@ -190,6 +193,8 @@ class Project:
             self._by_id = self._by_id | {record.id: record for record in changed}
             self.frames = sorted(self._by_id.values(), key=_time_order)
             self._nights = None
+        for record in changed:  # a new time can mean another camera
+            self._tallies.pop(record.id, None)
         return bool(changed)
 
     # Cameras
@@ -222,6 +227,7 @@ class Project:
         before, self._cameras_revision = self._cameras_revision, self.ballot_box.cameras_revision()
         if self._cameras_revision != before:
             self.cameras = sorted(self.ballot_box.cameras(), key=lambda each: each.since or -1e18)
+            self._tallies = {}
         return self._cameras_revision != before
 
     # Votes
@@ -253,7 +259,14 @@ class Project:
         named = {name_key(name): name for name in self.settings.annotators}
         return list((named | self._voters | named).values())
 
-    def refresh_votes(self) -> set[str]:
+    def keep_voted(self, frame_ids: Collection[str]) -> None:
+        """Link or copy those of these frames that have a vote or a ruling, in the background."""
+        voted = (each for each in frame_ids if any(b.kind != FLAG for b in self.ballots(each)))
+        if records := [self.frame(each) for each in voted if each in self]:
+            self.in_background(keep_frames, self.folder, self.records, records)
+
+    def refresh_votes(self, own: Collection[str] = ()) -> None:
+        """The next `refresh` reports the frames with new ballots, but for the caller's `own`."""
         with self._lock:
             self.revision, ballots = self.ballot_box.since(self.revision)
             for ballot in ballots:
@@ -261,7 +274,7 @@ class Project:
                 self._tallies.pop(ballot.frame_id, None)
             for name in dict.fromkeys(each.annotator for each in ballots if each.kind == VOTE):
                 self._voters.setdefault(name_key(name), name)
-            return {ballot.frame_id for ballot in ballots}
+            self._unreported |= {ballot.frame_id for ballot in ballots}.difference(own)
 
 
 _NO_VOTES = Tally()

@@ -23,6 +23,7 @@ from skylabeler.project.indexing import (
     Added,
     AnyPath,
     absolute,
+    frames_under,
     index_paths,
     set_reading,
 )
@@ -71,7 +72,7 @@ def create_project(
     On an existing project this changes the settings given, adds what is new and calibrates again.
     """
     folder, roots = Path(folder).expanduser().resolve(), [absolute(path) for path in paths]
-    files = find_frames(roots)
+    files = frames_under(roots, folder)
     given = {name: value for name, value in settings.items() if value is not None}
     classes = folder_classes(roots, files) if class_folders and files else {}
     if not is_project(folder):

@@ -1,6 +1,7 @@
 """Bringing files into a project, and keeping their times right."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -15,13 +16,16 @@ from skylabeler.project.core import Project
 from skylabeler.project.folder import OWN_FOLDERS
 from skylabeler.project.names import with_unique_names
 from skylabeler.project.reading import Reading, read_files, record_of
-from skylabeler.project.sources import file_stamp, keep_frames
+from skylabeler.project.sources import file_stamp
 from skylabeler.sky.nights import night_of
 from skylabeler.store.records import FrameRecord
 
 AnyPath = str | os.PathLike[str]
 
 TAKEN_AS_UTC = "The times name no zone and are taken as UTC; if they are local, give --timezone."
+NOT_TEXT = "has a path that is not UTF-8 text; rename the file or its folder."
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 @dataclass
@@ -49,11 +53,16 @@ def index_paths(
         roots = [path for path in map(Path, project.settings.sources) if path.exists()]
     else:
         roots = [absolute(path) for path in paths]
-    own = tuple(f"{project.folder / name}{os.sep}" for name in OWN_FOLDERS)
-    files = [file for file in find_frames(roots) if not str(file).startswith(own)]
-    folders = (str(root) for root in roots if root.is_dir())
+    files = frames_under(roots, project.folder)
+    folders = (str(root) for root in roots if root.is_dir() and _is_text(root))
     project.update_settings(sources=tuple(dict.fromkeys((*project.settings.sources, *folders))))
     return index_files(project, files, progress)
+
+
+def frames_under(roots: Sequence[Path], project_folder: Path) -> list[Path]:
+    """Without the project's own copies, should it lie among its frames."""
+    own = tuple(f"{project_folder / name}{os.sep}" for name in OWN_FOLDERS)
+    return [file for file in find_frames(roots) if not str(file).startswith(own)]
 
 
 def index_files(project: Project, files: Sequence[Path], progress: Progress = quiet) -> Added:
@@ -61,7 +70,9 @@ def index_files(project: Project, files: Sequence[Path], progress: Progress = qu
     project.refresh()
     sync_times(project, progress)
     added, unstated_zone = Added(), False
-    for readings in read_files(_unread(project, files), project.read_options, progress):
+    added.skipped = [(file, f"{file.name} {NOT_TEXT}") for file in files if not _is_text(file)]
+    unread = _unread(project, list(filter(_is_text, files)))
+    for readings in read_files(unread, project.read_options, progress):
         added.new += _store(project, readings)
         added.skipped += [(Path(r.file.path), r.file.problem) for r in readings if r.file.problem]
         unstated_zone |= any(each.info and each.info.zone_unstated for each in readings)
@@ -113,9 +124,15 @@ def absolute(path: AnyPath) -> Path:
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
+def _is_text(path: Path) -> bool:
+    """Bytes that the system could not decode come as surrogates, which no database stores."""
+    return not _SURROGATE.search(str(path))
+
+
 def _unread(project: Project, files: Sequence[Path]) -> list[Path]:
     paths = list(map(str, files))
     known = project.records.files(paths)
+    project.refresh()  # another process may be indexing the same files
 
     def is_indexed(path: str) -> bool:
         file = known.get(path)
@@ -139,8 +156,7 @@ def _store(project: Project, readings: list[Reading]) -> list[FrameRecord]:
     named = with_unique_names([*new, *moved], project.frames)
     project.records.put_frames(named, [each.file for each in readings])
     project.refresh()
-    if voted := [project.frame(frame_id) for frame_id in read if project.ballots(frame_id)]:
-        project.in_background(keep_frames, project.folder, project.records, voted)
+    project.keep_voted(read)
     return new
 
 

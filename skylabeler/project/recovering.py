@@ -19,7 +19,7 @@ def recover(folder: AnyPath, *, progress: Progress = quiet) -> list[str]:
 
     The damaged file stays beside it. Returns a sentence for each step taken.
     """
-    folder = Path(folder).resolve()
+    folder = Path(folder).expanduser().resolve()
     check_folder(folder)
     read_settings(folder)  # refuses a newer format before anything is touched
     steps = [step for kind in (BallotBox, Records) if (step := _mend(kind, folder))]

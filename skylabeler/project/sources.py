@@ -1,6 +1,7 @@
 """Finding the file that holds a frame, though files are moved, overwritten and deleted."""
 
 import os
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from secrets import token_hex
@@ -41,8 +42,13 @@ def follow_move(folder: Path, index: Records) -> None:
         return
     if former:
         _, records = index.frames_since(0)
-        moved = ((record, _moved(record.path, former, folder)) for record in records)
-        index.put_frames([each._replace(path=path) for each, path in moved if path != each.path])
+        paths = {record.path: _moved(record.path, former, folder) for record in records}
+        moved = [record for record in records if paths[record.path] != record.path]
+        files = index.files([record.path for record in moved]).values()
+        index.put_frames(
+            [record._replace(path=paths[record.path]) for record in moved],
+            [replace(file, path=paths[file.path]) for file in files],  # spares hashing them again
+        )
         settings = read_settings(folder)
         sources = tuple(_moved(source, former, folder) for source in settings.sources)
         if sources != settings.sources:

@@ -23,7 +23,6 @@ from skylabeler.labels.votes import (
     name_key,
 )
 from skylabeler.project.core import Project
-from skylabeler.project.sources import keep_frames
 from skylabeler.store.ballots import Unstamped
 
 BALLOTS_PER_BACKUP = 200
@@ -75,6 +74,7 @@ def reassign(
     if name_key(old) == name_key(new):
         return Gesture()
     earliest = f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if since else ""
+    project.refresh_votes()
     drafts = []
     for frame_id in project.tallies if frame_ids is None else frame_ids:
         theirs, mine = (project.tally(frame_id).standing(VOTE, name) for name in (old, new))
@@ -105,6 +105,7 @@ def is_blind(project: Project, frame_id: str) -> bool:
 
 def perform(project: Project, drafts: Sequence[Draft]) -> Gesture:
     """Store whatever the drafts change, as one gesture."""
+    project.refresh_votes()  # what stands may have been changed in another window
     for draft in drafts:
         _check(project, draft)
     changes = [change for draft in drafts if (change := changing(project, draft)).answers]
@@ -145,11 +146,9 @@ def store(project: Project, new: Sequence[Unstamped], exchanged: Sequence[Ballot
     if not new and not exchanged:
         return
     project.ballot_box.add(new, exchanged)
-    project.refresh_votes()
-    stored: list[Unstamped | Ballot] = [*new, *exchanged]
-    voted = {ballot.frame_id for ballot in stored if ballot.kind != FLAG}
-    records = [project.frame(frame_id) for frame_id in voted if frame_id in project]
-    project.in_background(keep_frames, project.folder, project.records, records)
+    voted = {ballot.frame_id for ballot in new} | {ballot.frame_id for ballot in exchanged}
+    project.refresh_votes(own=voted)
+    project.keep_voted(voted)
     if project.revision - project.backed_up_revision >= BALLOTS_PER_BACKUP:
         project.back_up()
     else:

@@ -1,5 +1,6 @@
 """The project's own link to, or copy of, each voted frame. Capture software deletes old frames."""
 
+import re
 import shutil
 from hashlib import sha256
 from pathlib import Path
@@ -7,11 +8,13 @@ from pathlib import Path
 from skylabeler.store.files import replacing
 
 KEPT_FOLDER = "voted-frames"
+# Unfinished copies, and what file managers leave in a folder that someone has looked at.
+_NO_FRAME = re.compile(r"\.part$|^\._|^(?:\.DS_Store|\.directory|Thumbs\.db|desktop\.ini)$")
 
 
 def kept_file(project_folder: Path, frame_id: str) -> Path | None:
     files = _own_folder(project_folder, frame_id).glob("*")
-    return next((file for file in files if file.suffix != ".part"), None)
+    return next((file for file in files if not _NO_FRAME.search(file.name)), None)
 
 
 def keep(project_folder: Path, frame_id: str, source: Path) -> None:

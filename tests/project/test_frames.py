@@ -1,4 +1,6 @@
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -132,3 +134,41 @@ def test_class_folders_vote_and_groups_hold(tmp_path):
             "St/1.png": ("St", "a"),
         }
         assert len(project.frames) == 5
+
+
+def test_a_frame_that_a_kill_kept_from_being_copied_is_kept_at_the_next_opening(pictures):
+    voted = pictures.frames[0]
+    cast(pictures, "Ana", {voted.id: {1: "clear"}})
+    pictures.close()
+    (kept,) = (pictures.folder / "voted-frames").glob("*/*")
+    kept.unlink()
+    (kept.parent / ".DS_Store").touch()
+    (kept.parent / "Thumbs.db").touch()
+    Project.open(pictures.folder).close()
+    shutil.rmtree(frames_of(pictures))
+    with Project.open(pictures.folder) as project:
+        assert project.path_of(voted) == kept
+
+
+def test_frames_that_moved_with_the_project_are_not_read_again(pictures, tmp_path, monkeypatch):
+    pictures.close()
+    monkeypatch.setattr("skylabeler.project.sources._id_of", None)
+    with Project.open((tmp_path / "site").rename(tmp_path / "elsewhere") / "project") as moved:
+        assert len(moved.paths_of(moved.frames)) == 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_name_in_a_foreign_encoding_is_skipped_and_the_rest_goes_on(pictures):
+    odd = picture(frames_of(pictures) / os.fsdecode(b"n\xe4chte.png"), seed=7)
+    picture(frames_of(pictures) / "plain.png", seed=8)
+    added = add_frames(pictures)
+    assert [record.name for record in added.new] == ["plain.png"]
+    assert [(path, "rename" in why) for path, why in added.skipped] == [(odd, True)]
+
+
+def test_a_project_inside_the_class_folders_is_no_class(tmp_path):
+    for seed, name in enumerate(["Cu/1.png", "St/1.png"]):
+        picture(tmp_path / name, seed)
+    for _ in range(2):
+        with create_project(tmp_path / "project", [tmp_path], class_folders=True).project as made:
+            assert made.settings.sky_types == ("Cu", "St")

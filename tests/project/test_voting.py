@@ -82,3 +82,28 @@ def test_blind_frames_are_a_seeded_share_that_a_copy_agrees_on(project, tmp_path
     assert len(blind) == pytest.approx(200, abs=40)
     with Project.open(shutil.copytree(project.folder, tmp_path / "copy")) as copy:
         assert [each for each in ids if is_blind(copy, each)] == blind
+
+
+def test_a_vote_counts_though_it_repeats_what_this_window_last_saw(project, frame):
+    cast(project, "Ana", {frame: {1: "clear"}})
+    with Project.open(project.folder) as other:
+        cast(other, "Ana", {frame: {1: "moon"}})
+        assert cast(project, "Ana", {frame: {1: "clear"}})
+        other.refresh()
+        assert other.tally(frame).votes_of("Ana") == {1: "clear"}
+
+
+def test_voting_does_not_swallow_the_news_of_a_colleagues_vote(project, frame):
+    with Project.open(project.folder) as other:
+        cast(other, "Ben", {frame: {1: "moon"}})
+    cast(project, "Ana", {project.frames[1].id: {1: "clear"}})
+    assert project.refresh().voted == {frame}
+    assert not project.refresh().voted
+
+
+def test_a_new_frame_leaves_the_other_frames_tallies_as_they_are(project, frame):
+    cast(project, "Ana", {frame: {1: "clear"}})
+    before = project.tally(frame)
+    project.records.put_frames([project.frames[1]._replace(id="new", name="new")])
+    assert project.refresh().frames
+    assert project.tally(frame) is before
