@@ -10,6 +10,7 @@ import numpy as np
 from skylabeler.camera.check import Fit, check_fit
 from skylabeler.camera.lens import Calibration
 from skylabeler.camera.obstructions import find_obstructions
+from skylabeler.camera.overlap import carry_over
 from skylabeler.camera.solve import CalibrationError
 from skylabeler.camera.solve import calibrate as solve
 from skylabeler.features.reference import Reference, learn_reference
@@ -24,6 +25,7 @@ from skylabeler.store.cameras import Camera, pack_mask
 from skylabeler.store.records import FrameRecord
 
 SAMPLED_FRAMES = 24
+SAME_VIEW_SHARE = 0.95  # of the sky that stays in its cell, where the camera has not moved
 NO_SITE = "The files do not say where the camera stands; give --lat and --lon."
 
 Size = tuple[int, int]
@@ -98,7 +100,8 @@ class _Surveyor:
         first = self._solve(present)
         if first.calibration:
             self._known = [first]
-            self.save(self._timeline(present, [*self._owners, *self._doubted]))
+            starts = [record.id for record in self._starts(present)]
+            self.save(self._timeline(present, [*self._owners, *self._doubted, *starts]))
         elif not any(camera.calibration for camera in self.cameras):
             self.save([first])
         else:
@@ -112,7 +115,9 @@ class _Surveyor:
         dated = sorted((each for each in new if each.timestamp), key=lambda r: r.timestamp or 0)
         Epochs(len(dated), lambda frame: self._owner(dated[frame])).find()
         if any(self._contradicts(self._project.frame(each)) for each in list(self._owners)):
-            self.save(self._timeline(self._present(), [*self._owners]))
+            present = self._present()
+            self._uphold(present, {record.id for record in new})
+            self.save(self._timeline(present, [*self._owners]))
         elif relearn and any(map(self._outgrown, self.cameras)):
             outgrown = [replace(c, learnt_from=0) if self._outgrown(c) else c for c in self.cameras]
             self.save(outgrown)
@@ -124,6 +129,7 @@ class _Surveyor:
         learnt = [self._learn(camera, end) for camera, end in zip(cameras, ends, strict=True)]
         self._project.refresh()
         others = [each for each in self._project.cameras if (each.width, each.height) != self._size]
+        learnt = [self._with_brushed_mask(camera) for camera in learnt]  # brushed meanwhile
         self._project.ballot_box.set_cameras(others + learnt)
         self._project.refresh()
         self._remarks += [self._refusal(camera) for camera in learnt if camera.problem]
@@ -131,6 +137,18 @@ class _Surveyor:
     def _present(self) -> list[FrameRecord]:
         paths = self._project.paths_of(self._records)
         return [record for record in self._records if record.id in paths]
+
+    def _starts(self, records: list[FrameRecord]) -> list[FrameRecord]:
+        """For each stored calibration, the first of these frames that it holds for."""
+        dated = (record for record in reversed(records) if record.timestamp is not None)
+        firsts = {self._project.camera_for(record): record for record in dated}
+        return [record for camera, record in firsts.items() if camera and camera.calibration]
+
+    def _uphold(self, present: list[FrameRecord], new_ids: set[str]) -> None:
+        """Where the older frames that are looked at show no stars, their calibration stands."""
+        for record in self._starts([each for each in present if each.id not in new_ids]):
+            if not self._owner(record) and (camera := self._project.camera_for(record)):
+                self._owners[record.id] = camera
 
     def _solve(self, records: list[FrameRecord]) -> Camera:
         if self._project.site is None:
@@ -195,10 +213,11 @@ class _Surveyor:
 
     def _with_brushed_mask(self, camera: Camera) -> Camera:
         """A mask that the user has touched up outlives the calibration that it was drawn on."""
-        earlier = [old for old in self.cameras if (old.since or 0) <= (camera.since or 0)]
-        if not earlier or not earlier[-1].mask_by_hand or earlier[-1].since != camera.since:
-            return camera
-        return replace(camera, packed_mask=earlier[-1].packed_mask, mask_by_hand=True)
+        stored = [old for old in self._project.cameras if (old.width, old.height) == self._size]
+        old = next((c for c in reversed(stored) if (c.since or 0) <= (camera.since or 0)), None)
+        if old and old.mask_by_hand and (old.since == camera.since or _same_view(old, camera)):
+            return replace(camera, packed_mask=old.packed_mask, mask_by_hand=True)
+        return camera
 
     def _outgrown(self, camera: Camera) -> bool:
         count = sum(self._project.camera_for(record) is camera for record in self._records)
@@ -248,6 +267,13 @@ def _within(record: FrameRecord, start: float | None, end: float | None) -> bool
     if record.timestamp is None:
         return end is None
     return (start or -np.inf) <= record.timestamp < (end or np.inf)
+
+
+def _same_view(old: Camera, new: Camera) -> bool:
+    if not old.calibration or not new.calibration:
+        return False
+    shares = carry_over(old.calibration, new.calibration)
+    return bool(shares.trace() > SAME_VIEW_SHARE * shares.sum())
 
 
 def _without_repeats(timeline: list[Camera]) -> list[Camera]:

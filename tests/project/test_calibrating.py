@@ -8,8 +8,19 @@ from astropy.io import fits
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skylabeler import add_frames, calibrate, cast, create_project, locate, place_by_hand, predict
+from skylabeler import (
+    Project,
+    add_frames,
+    calibrate,
+    cast,
+    create_project,
+    locate,
+    place_by_hand,
+    predict,
+)
+from skylabeler.camera.check import Fit
 from skylabeler.camera.geometry import mask_shape
+from skylabeler.project import calibrating
 from skylabeler.project.epochs import Epochs
 from skylabeler.project.locating import set_mask
 from skylabeler.simulate.shots import Shot
@@ -71,8 +82,7 @@ def test_frames_that_are_gone_keep_their_calibration_and_predictions(sky, bumped
 
 def test_a_brushed_mask_outlives_a_new_calibration(project):
     record = project.frames[0]
-    mask = np.zeros(mask_shape(record.width, record.height), bool)
-    mask[: len(mask) // 2] = True
+    mask = half_mask(record)
     set_mask(project, record, mask)
     calibrate(project)
     assert (project.camera_for(record).mask == mask).all()
@@ -93,3 +103,44 @@ def test_frames_of_two_lenses_are_each_measured_with_their_own(data, tmp_path):
     with create_project(tmp_path / "both", folders, **site).project as project:
         old, new = (project.camera_for(project.frames[n]).calibration for n in (0, -1))
     assert abs(old.px_per_deg / new.px_per_deg - 1) > 0.02
+
+
+def test_old_frames_without_stars_keep_their_calibration_after_a_bump(project, bumped, monkeypatch):
+    old, check = list(project.frames), calibrating.check_fit
+    before, overcast = zenith_x(project, old[0]), {record.id for record in old}
+    monkeypatch.setattr(
+        calibrating,
+        "check_fit",
+        lambda frame, *rest: Fit.NO_STARS if frame.info.id in overcast else check(frame, *rest),
+    )
+    new = add_frames(project, [bumped]).new
+    assert {zenith_x(project, record) for record in old} == {before}
+    assert zenith_x(project, new[0]) == pytest.approx(before + 14, abs=0.5)
+
+
+def half_mask(record):
+    mask = np.zeros(mask_shape(record.width, record.height), bool)
+    mask[: len(mask) // 2] = True
+    return mask
+
+
+def test_a_brushed_mask_outlives_the_oldest_frames(project):
+    first, last = project.frames[0], project.frames[-1]
+    lens = project.camera_for(last).calibration
+    place_by_hand(project, last, replace(lens, rotation_deg=lens.rotation_deg + 0.1))
+    set_mask(project, last, half_mask(last))
+    project.records.put_frames([first._replace(path=f"{first.path}.deleted")])
+    calibrate(project)
+    assert (project.camera_for(last).mask == half_mask(last)).all()
+
+
+def test_a_mask_brushed_while_the_solver_runs_is_kept(project):
+    record, brushed = project.frames[0], []
+
+    def brush(stage, done, total):
+        if stage == "Learning the clear sky" and not brushed:
+            with Project.open(project.folder) as window:
+                brushed.append(set_mask(window, record, half_mask(record)))
+
+    calibrate(project, progress=brush)
+    assert (project.camera_for(record).mask == half_mask(record)).all()
