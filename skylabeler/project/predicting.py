@@ -123,6 +123,7 @@ def _predict(
         blank = [project.frame(each.frame_id) for each in fresh if (each.best < 0).all()]
         gone = {record.id for record in blank} - project.paths_of(blank).keys()
         if keep:
+            keys |= dict.fromkeys(_unread(project, fitted, blank), "")  # to be tried again
             project.records.put_predictions(
                 task, (p for p in fresh if p.frame_id not in gone), keys
             )
@@ -131,6 +132,16 @@ def _predict(
         earlier = (each for _, each in stored if each.classes == fitted.classes)
         answers |= {each.frame_id: each for each in earlier if each.frame_id in gone}
     return [answers[record.id] for record in records]
+
+
+def _unread(project: Project, fitted: Fitted, blank: Sequence[FrameRecord]) -> list[str]:
+    """Of the frames without an answer, those whose file may only have been out of reach."""
+    from skylabeler.project.measuring import measurement_keys
+
+    if fitted.spec.backbones:
+        return [record.id for record in blank]
+    wanted = measurement_keys(project, blank)
+    return list(wanted.keys() - project.records.measurement_keys(list(wanted)).keys())
 
 
 def _keys(project: Project, fitted: Fitted, records: Sequence[FrameRecord]) -> dict[str, str]:

@@ -88,22 +88,33 @@ class ModelShelf:
     ) -> Card:
         """Store a model as the newest version of its name. `save` fills an empty folder."""
         draft = self._root / card.task / card.name / f".{token_hex(4)}.part"
-        version = max(self._versions(card.task, card.name), default=0) + 1
-        now = datetime.now(UTC).isoformat(timespec="microseconds")
-        card = msgspec.structs.replace(card, version=version, created_utc=now)
         try:
             (draft / _FIT).mkdir(parents=True)
             save(draft / _FIT)
             (draft / _FRAMES).write_bytes(msgspec.json.encode(sorted(frame_ids)))
-            content = msgspec.json.encode(card, enc_hook=lambda array: array.tolist())
-            (draft / _CARD).write_bytes(msgspec.json.format(content))
             for file in filter(Path.is_file, draft.rglob("*")):
                 sync(file)
-            draft.rename(self._version_folder(card))
+            card = self._as_newest(card, draft)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         self._prune(card.task, card.name)
         return card
+
+    def _as_newest(self, card: Card, draft: Path) -> Card:
+        """Give the draft the next version, or a later one if another window takes that first."""
+        while True:
+            version = max(self._versions(card.task, card.name), default=0) + 1
+            now = datetime.now(UTC).isoformat(timespec="microseconds")
+            card = msgspec.structs.replace(card, version=version, created_utc=now)
+            content = msgspec.json.encode(card, enc_hook=lambda array: array.tolist())
+            write_atomically(draft / _CARD, msgspec.json.format(content))
+            try:
+                draft.rename(self._version_folder(card))
+            except OSError:
+                if version not in self._versions(card.task, card.name):
+                    raise
+            else:
+                return card
 
     def _version_folder(self, card: Card) -> Path:
         return self._root / card.task / card.name / str(card.version)

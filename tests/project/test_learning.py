@@ -3,8 +3,10 @@ import pytest
 
 from skylabeler import SkyLabelerError, cast, predict, predict_frame, restore, suggest, train
 from skylabeler.errors import Cancelled
+from skylabeler.frames.frame import FrameError
 from skylabeler.project import measuring
 from skylabeler.project.measuring import cell_inputs, earlier_frames
+from skylabeler.store.models import Card
 
 
 def test_training_stores_a_version_with_its_story(labelled):
@@ -95,3 +97,20 @@ def test_no_frame_half_an_hour_earlier_gives_missing_values(project):
 def test_a_model_that_cannot_predict_says_what_to_do(project, model, remedy):
     with pytest.raises(SkyLabelerError, match=remedy):
         predict(project, model)
+
+
+def test_a_frame_that_could_not_be_read_once_is_not_unknown_for_ever(project, monkeypatch):
+    def unreachable(*arguments):
+        raise FrameError("The network drive is away.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(measuring, "read_frame", unreachable)
+        assert (predict_frame(project, project.frames[1]).best < 0).all()
+    assert (predict_frame(project, project.frames[1]).best >= 0).any()
+
+
+def test_two_windows_that_publish_at_once_both_get_a_version(project):
+    shelf, card, theirs = project.models, Card("cells", "xgboost"), []
+    mine = shelf.publish(card, [], lambda _: theirs.append(shelf.publish(card, [], print)))
+    assert shelf.cards("cells") == [mine, *theirs]
+    assert mine.version == 2
