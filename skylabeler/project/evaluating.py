@@ -4,10 +4,12 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from time import process_time
 from timeit import repeat
 from typing import Any, TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from skylabeler.analysis.evaluation import GROUP, NIGHT, RANDOM, Evaluation, evaluate_model
 from skylabeler.analysis.feature_study import FeatureStudy, study_features
@@ -31,6 +33,7 @@ from skylabeler.store.records import FrameRecord
 Result = TypeVar("Result")
 
 _GALLERY_FOLDS = 5
+_TIMED_RUNS = 4
 
 
 def evaluate(
@@ -157,7 +160,14 @@ def _time_inputs(project: Project, record: FrameRecord, spec: ModelSpec, task: s
         return None
     if not spec.backbones:
         instrument = project.instrument_for(record)
-        return instrument and min(repeat(partial(measure, frame, instrument), number=1, repeat=3))
+        with threadpool_limits(1):  # in CPU time, which other work on the machine leaves alone
+            runs = instrument and repeat(
+                partial(measure, frame, instrument),
+                timer=process_time,
+                repeat=2,
+                number=_TIMED_RUNS,
+            )
+        return min(runs) / _TIMED_RUNS if runs else None
     from skylabeler.features.embedding import embed
     from skylabeler.features.patches import pictures_of
     from skylabeler.project.embeddings import geometry_for, weights_of

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QSplitter
 
 from skylabeler.analysis.evaluation import Case, Evaluation
 from skylabeler.camera.grid import OUTSIDE
+from skylabeler.gui.models.charts import take_spare_room
 from skylabeler.gui.robustness.gallery import Tile, TileGallery
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import Elided, choice, column, panel, row, set_options, text
@@ -33,6 +34,7 @@ class ConfusionPage(QFrame):
         split.addWidget(panel(column(heading, self.matrix, hint, margin=12)))
         split.addWidget(panel(column(self.caption, self.gallery, margin=12)))
         split.setSizes([5000, 5000])
+        take_spare_room(split)
         self.setLayout(column(split))
         self._redraw = WhenShown(self, self._refresh, self.model.activated)
         self.matrix.currentCellChanged.connect(self._show_cases)
