@@ -40,10 +40,6 @@ class StarMatches:
         return cls(Stars(*[empty] * 5), empty, empty, empty, empty, 1.0)
 
     @property
-    def mag(self) -> np.ndarray:
-        return self.stars.mag
-
-    @property
     def found(self) -> np.ndarray:
         return np.isfinite(self.found_x)
 

@@ -58,7 +58,7 @@ def obstructions_in(
     rows, columns = np.indices(mask_shape(calibration.width, calibration.height))
     alt_deg = calibration.to_sky((columns + 0.5) * step - 0.5, (rows + 0.5) * step - 0.5)[0]
     ground = ~(alt_deg > 0)
-    if not views:
+    if not views or not (alt_deg > _HIGH_ALT_DEG).any():
         return ground
     ground |= np.all([np.isnan(view.picture) for view in views], axis=0)
     sky = alt_deg > _HIGH_ALT_DEG

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from skylabeler.camera.geometry import Geometry
+from skylabeler.camera.manual import from_circle
 from skylabeler.camera.obstructions import find_obstructions
 from skylabeler.simulate.camera import SITE
 
@@ -44,3 +45,8 @@ def test_burnt_in_text_and_missing_pixels_are_masked(shoot):
     assert mask[np.array(ink) > 100].mean() > 0.9
     assert mask[91:109, 121:159].all()
     assert not mask[170:230, 150:230].any()
+
+
+def test_a_circle_placed_off_the_picture_hides_everything(shoot):
+    astray = from_circle(400, 400, 2000, 2000, radius_px=50, north_deg=0, mirrored=False)
+    assert find_obstructions([shoot().frame()], astray, SITE).all()
