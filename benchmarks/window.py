@@ -190,7 +190,8 @@ def archive(rig, root):
         )
     browser.filter(confidence="")
     rig.press("Home", "Shift+3", "Shift+1")
-    rig.until(lambda: session.training.default or session.training.status)
+    rig.rest(1)
+    rig.until(lambda: not session.background.tasks)
     for step in range(1, ARCHIVE_STEPS + 1):
         rig.press("Right")
         rig.shown()

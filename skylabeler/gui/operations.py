@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from skylabeler.gui.dialogs.files import ask_folder, ask_open, ask_save
 from skylabeler.gui.label.words import count
-from skylabeler.gui.state.background import SET_UP, THREAD, WORK, lane_for
+from skylabeler.gui.state.background import FOREGROUND, THREAD, WORK, lane_for
 from skylabeler.gui.state.session import Session
 from skylabeler.labels.classes import CELLS
 from skylabeler.project import errands, exchange, indexing
@@ -36,7 +36,12 @@ def import_file(session: Session, path: Path) -> None:
         session.say(f"{count(new, 'new vote')} imported from {path.name}.")
 
     session.background.run(
-        exchange.import_votes, session.project, path, title="Importing votes", on_done=report
+        exchange.import_votes,
+        session.project,
+        path,
+        lane=FOREGROUND,
+        title="Importing votes",
+        on_done=report,
     )
 
 
@@ -59,7 +64,7 @@ def export_labels(page: "ProjectPage", session: Session) -> None:
 def calibrate(page: "ProjectPage", session: Session) -> None:
     done = partial(report_calibration, page, session)
     session.background.run(
-        errands.recalibrate, session.project, lane=SET_UP, title="Calibrating", on_done=done
+        errands.recalibrate, session.project, lane=FOREGROUND, title="Calibrating", on_done=done
     )
 
 

@@ -14,7 +14,7 @@ from skylabeler.gui.dialogs.base import Dialog
 from skylabeler.gui.sky.annotations import caption
 from skylabeler.gui.sky.picture import Picture
 from skylabeler.gui.sky.view import SkyView
-from skylabeler.gui.state.background import SET_UP
+from skylabeler.gui.state.background import FOREGROUND
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import STRETCH, column, panel, row, scrolling, text
 from skylabeler.project.errands import place_circle as save_circle
@@ -74,7 +74,9 @@ class CircleDialog(Dialog):
 
     def carry_out(self) -> None:
         request = (self._session.project, self._record, self.calibration)
-        self._session.background.run(save_circle, *request, lane=SET_UP, title="Placing the cells")
+        self._session.background.run(
+            save_circle, *request, lane=FOREGROUND, title="Placing the cells"
+        )
 
     def _side_panel(self) -> QWidget:
         form = QFormLayout()

@@ -10,7 +10,7 @@ from skylabeler.errors import SkyLabelerError
 from skylabeler.gui.dialogs.base import Dialog
 from skylabeler.gui.dialogs.reading_form import ReadingForm
 from skylabeler.gui.operations import report_calibration
-from skylabeler.gui.state.background import SET_UP
+from skylabeler.gui.state.background import FOREGROUND
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import scrolling
 from skylabeler.labels.votes import WHOLE_FRAME, clean_name, name_key
@@ -52,7 +52,7 @@ class SettingsDialog(Dialog):
         session.background.run(
             reconfigure,
             session.project,
-            lane=SET_UP,
+            lane=FOREGROUND,
             title="Applying the settings",
             on_done=done,
             **changes,

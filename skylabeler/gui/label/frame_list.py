@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -31,6 +31,8 @@ _PIP, _MOST_PIPS = 9, 5
 
 
 class FrameList(QFrame):
+    chosen = Signal()  # the keys can go back to the sky
+
     def __init__(self, labelling: Labelling) -> None:
         super().__init__()
         self.setProperty("role", "panel")
@@ -72,11 +74,11 @@ class FrameList(QFrame):
 
     def _choose_queue(self) -> None:
         self._session.browser.show_queue(self.queue.currentData())
-        self.table.setFocus()
+        self.chosen.emit()
 
     def _choose_filter(self, name: str, index: int) -> None:
         self._session.browser.filter(**{name: self.filters[name].itemData(index)})
-        self.table.setFocus()
+        self.chosen.emit()
 
     def _lift_filters(self) -> None:
         self._session.browser.include_current()
@@ -165,7 +167,7 @@ class _Row(QStyledItemDelegate):
         )
         title = words.short_name(record)
         if record.time_utc:
-            painter.setPen(theme.colour(look.muted, 1 if opens_night else 0.55))
+            painter.setPen(theme.colour(look.muted, 1 if opens_night else 0.65))
             painter.drawText(box, middle, f"{record.time_utc:%Y-%m-%d}")
             box.setLeft(box.left() + metrics.horizontalAdvance("0000-00-00  "))
             title = f"{record.time_utc:%H:%M:%S}"

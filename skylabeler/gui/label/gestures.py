@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer
 
 from skylabeler.camera import grid
+from skylabeler.camera.lens import Calibration
 from skylabeler.gui.actions import Actions, Handler
 from skylabeler.gui.commands import TYPE_KEYS
 from skylabeler.gui.label import words
@@ -17,7 +18,18 @@ from skylabeler.labels.votes import FLAG_REASONS
 from skylabeler.store.records import FrameRecord
 
 FILM_MS = 125
-_STROKE_STEPS = 16  # a quick hand moves across whole cells between two events
+Point = tuple[float, float]
+
+_GRAZE_DEG = 1.2
+_STROKE_STEPS = 32  # a quick hand moves across whole cells between two events
+
+
+def _entered(calibration: Calibration, start: Point, end: Point) -> list[int]:
+    """The cells that a move goes well into. To graze a corner is not to paint."""
+    x, y = np.linspace(start, end, _STROKE_STEPS).T
+    around = _GRAZE_DEG * calibration.px_per_deg * np.exp(0.25j * np.pi * np.arange(8))[:, None]
+    cells = grid.cell_of(*calibration.to_sky(x + around.real, y + around.imag))
+    return cells[0, (cells == cells[0]).all(axis=0)].tolist()
 
 
 class Gestures(QObject):
@@ -27,7 +39,7 @@ class Gestures(QObject):
         super().__init__(stage)
         self._labelling, self._stage, self._actions = labelling, stage, actions
         self._session, self._browser = labelling.session, labelling.session.browser
-        self._pen: tuple[float, float] | None = None
+        self._pen: Point | None = None
         self._film = QTimer(self, interval=FILM_MS)
         self._film.timeout.connect(self._roll)
         stage.view.stroke_moved.connect(self._draw)
@@ -92,8 +104,12 @@ class Gestures(QObject):
     def _draw(self, x: float, y: float) -> None:
         self.stop_film()
         if self._stage.is_current and (calibration := self._stage.view.calibration):
-            xs, ys = np.linspace(self._pen or (x, y), (x, y), _STROKE_STEPS).T
-            self._labelling.extend_stroke(grid.cell_of(*calibration.to_sky(xs, ys)).tolist())
+            cells = (
+                _entered(calibration, self._pen, (x, y))
+                if self._pen
+                else [self._stage.view.cell_at(x, y)]
+            )
+            self._labelling.extend_stroke(cells)
         self._pen = (x, y)
 
     def _lift(self) -> None:

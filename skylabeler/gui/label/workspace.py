@@ -138,7 +138,8 @@ class LabelWorkspace(QWidget):
         actions.bind(self, gestures.for_sky_types())
         self.sky_types.chosen.connect(gestures.vote_sky_type)
         self.sheet.doubleClicked.connect(actions["sheet"].trigger)
-        self.inspector.model_chosen.connect(self.view.setFocus)
+        self.inspector.model_chosen.connect(self._take_keys)
+        self.frames.chosen.connect(self._take_keys)
         self.view.pointer_moved.connect(self._point)
         self.view.pointer_left.connect(self._unpoint)
         QApplication.instance().focusChanged.connect(self._share_space_bar)  # type: ignore[union-attr]
@@ -271,7 +272,11 @@ class LabelWorkspace(QWidget):
         on = self._actions.is_on("sheet")
         self.stage.setVisible(not on)
         self.sheet.setVisible(on)
-        (self.sheet if on else self.view).setFocus()
+        self._take_keys()
+
+    def _take_keys(self) -> None:
+        self.setFocusProxy(self.sheet if self._actions.is_on("sheet") else self.view)
+        self.setFocus()
 
     def _show_panels(self) -> None:
         for part in (self.frames, self.inspector, self.timeline):

@@ -61,14 +61,17 @@ def paint_cells(
     small = badge_px < _SMALLEST_BADGE_PX
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.setPen(hairline(theme.colour(look.ink, 0.16 if small else 0.26)))
-    for line in shapes.lines:
-        painter.drawPolyline(to_screen.map(line))
+    passes = [(look.ink, 0.18, 0)] if small else [(look.sky, 0.3, 1), (look.ink, 0.3, 0)]
+    for colour, alpha, shift in passes:  # the shadow keeps the grid visible in the Moon's glare
+        painter.setPen(hairline(theme.colour(colour, alpha)))
+        for line in shapes.lines:
+            painter.drawPolyline(to_screen.map(line).translated(0.7 * shift, 0.7 * shift))
     for mark, inset, centre in zip(
         marks, shapes.insets, map(to_screen.map, shapes.centres), strict=True
     ):
         if mark:
-            _outline(painter, to_screen.map(inset), mark, look)
+            if mark.doubtful or not small:  # on a thumbnail, 37 outlines would hide the sky
+                _outline(painter, to_screen.map(inset), mark, look)
             size = max(badge_px, 9)
             badge = _badge(
                 mark.label, _tenths(mark), size, painter.device().devicePixelRatio(), look
@@ -102,7 +105,7 @@ def _outline(painter: QPainter, inset: QPolygonF, mark: Mark, look: theme.Theme)
     if mark.doubtful:
         painter.setPen(hairline(QColor(look.ink), Qt.PenStyle.DashLine))
     elif mark.confidence is None and mark.label not in (BLOCKED, UNKNOWN):
-        painter.setPen(hairline(QColor(look.on_sky(mark.label))))
+        painter.setPen(hairline(theme.colour(look.on_sky(mark.label), 0.8)))
     else:
         return
     painter.drawPolyline(inset)

@@ -267,12 +267,12 @@ class SkyView(pg.GraphicsView):
 
     def _paint_cells(self, painter: QPainter, to_screen: QTransform) -> None:
         if self.calibration and self.picture:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            annotations.paint_bodies(painter, to_screen, self._bodies)
             if self._stars:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 annotations.paint_stars(painter, to_screen, self._stars)
             overlay.paint_cells(painter, self.calibration, to_screen, self.marks)
             annotations.paint_compass(painter, self.calibration, to_screen)
-            annotations.paint_bodies(painter, to_screen, self._bodies)
 
     def _paint_highlights(self, painter: QPainter, to_screen: QTransform) -> None:
         if self.calibration and self.picture:

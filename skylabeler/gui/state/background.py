@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from skylabeler.errors import Cancelled, SkyLabelerError
 from skylabeler.jobs.batch import allowed_cores
@@ -19,7 +19,8 @@ THREAD = "thread"  # no process: for reading files, and for work on what is in m
 PREDICT = "prediction"
 TRAIN = "training"
 WORK = "background"
-SET_UP = "set-up"
+FOREGROUND = "foreground"  # for what the user sits waiting for
+_IDLE_MS = 30_000
 
 
 def lane_for(lane: str, model: str | None) -> str:
@@ -35,9 +36,9 @@ class Task(QObject):
     failed = Signal(str)
     ended = Signal()
 
-    def __init__(self, parent: QObject, title: str) -> None:
+    def __init__(self, parent: QObject, title: str, lane: str) -> None:
         super().__init__(parent)
-        self.title = title
+        self.title, self.lane = title, lane
         self.running = True
         self.step: tuple[str, int, int] = ("", 0, 0)
         self.curves: dict[str, list[float]] = defaultdict(list)
@@ -63,6 +64,10 @@ class Background(QObject):
         self._lanes: dict[str, Lane] = {}
         self._threads = ThreadPoolExecutor(4, thread_name_prefix="window")
         self._closed = False
+        self._sweep = QTimer(self, interval=_IDLE_MS)
+        self._sweep.timeout.connect(self._retire_idle_lanes)
+        self._sweep.start()
+        self._used: set[str] = set()
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def run(
@@ -80,7 +85,7 @@ class Background(QObject):
 
         `function` is handed a `progress` callback if it takes one.
         """
-        task = Task(self, title)
+        task = Task(self, title, lane)
         if self._closed:
             return task
         if on_done:
@@ -129,8 +134,15 @@ class Background(QObject):
             # The window keeps a core, except from long work, which gives way to it anyway.
             spare = max(1, allowed_cores() - 1)
             threads = spare if name in (PREDICT, TRAIN) else allowed_cores()
-            self._lanes[name] = Lane(name, threads, low_priority=name not in (PREDICT, SET_UP))
+            self._lanes[name] = Lane(name, threads, low_priority=name not in (PREDICT, FOREGROUND))
         return self._lanes[name]
+
+    def _retire_idle_lanes(self) -> None:
+        """Give back the memory of processes that no vote and no frame is waiting on."""
+        for name in self._lanes.keys() - self._used - {task.lane for task in self.tasks}:
+            if not name.startswith((PREDICT, TRAIN)):
+                self._lanes.pop(name).close()
+        self._used.clear()
 
     def _deliver(self, call: Callable[[], None]) -> None:
         if not self._closed:
@@ -145,6 +157,7 @@ class Background(QObject):
 
     def _finish(self, task: Task, future: Future[Any]) -> None:
         self.tasks.remove(task)
+        self._used.add(task.lane)
         task.running = False
         self.settled.emit(task)
         error = task.error = future.exception()

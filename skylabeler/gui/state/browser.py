@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from skylabeler.gui.sky.overlay import DOUBTFUL_BELOW
-from skylabeler.gui.state.background import THREAD, WORK, Latest, Task
+from skylabeler.gui.state.background import FOREGROUND, THREAD, WORK, Latest, Task
 from skylabeler.labels.merge import DISPUTED
 from skylabeler.project.browsing import Overview, least_confidence, overview
 from skylabeler.project.queues import queue as rank
@@ -66,6 +66,7 @@ class Browser(QObject):
         self._idle.start()
         self._reload()
         session.frames_changed.connect(self._reload)
+        session.task_changed.connect(self.survey)
         session.frame_changed.connect(self._leave_selection)
         for signal in (session.annotator_changed, session.task_changed):
             signal.connect(self._rank_again)
@@ -156,7 +157,7 @@ class Browser(QObject):
             self.ranking = session.background.run(
                 rank,
                 *(session.project, queue, session.annotator, session.task),
-                lane=WORK,
+                lane=FOREGROUND,
                 title="Ranking the frames",
                 on_done=partial(self._take_queue, queue),
             )
@@ -197,7 +198,6 @@ class Browser(QObject):
             self._take_queue(ALL, ())
 
     def _rank_again(self) -> None:
-        self.survey()
         if self.queue not in (ALL, GIVEN):
             self.show_queue(self.queue)
         elif self.filters.status:
