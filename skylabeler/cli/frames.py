@@ -110,14 +110,12 @@ def calibrate(
 ) -> None:
     """Solve the camera on the stars again; the options correct site and clock."""
     from skylabeler.project import calibrating
-    from skylabeler.project.indexing import set_reading
 
     reading = {"timezone": timezone, "time_from": time_from, "time_pattern": time_pattern}
     with opened(project) as known:
         with progress_bar() as progress:
             settings = given_settings(lat, lon, elevation_m=elevation, **reading)
-            set_reading(known, progress=progress, **settings)
-            remarks = calibrating.calibrate(known, progress=progress)
+            remarks = calibrating.calibrate(known, progress=progress, **settings)
         _report_cameras(known, remarks)
         if not any(camera.calibration for camera in known.cameras):
             raise Exit(1)

@@ -1,11 +1,13 @@
 """One function over many items, on every core that the program may use."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager
 from itertools import islice
 from multiprocessing import Pipe
+from statistics import median_low
 from typing import TypeVar
 
 from skylabeler.errors import SkyLabelerError
@@ -39,10 +41,11 @@ def map_batch(
     if executor:
         yield from _stream(function, iter(items), executor, CLUSTER_BACKLOG)
         return
-    quickest_s = 0.0
+    times_s: deque[float] = deque(maxlen=5)
     for done, item in enumerate(items):
         left = len(items) - done
-        if left > 1 and quickest_s * left > WORTH_A_POOL_S and allowed_cores() > 1:
+        usual_s = median_low(times_s or [0.0])
+        if left > 1 and usual_s * left > WORTH_A_POOL_S and allowed_cores() > 1:
             workers = min(allowed_cores(), left)
             with _pool(workers) as pool:
                 yield from _stream(function, iter(items[done:]), pool, 4 * workers)
@@ -50,7 +53,7 @@ def map_batch(
         started = time.perf_counter()
         result = function(item)
         if done:  # the first item pays for imports and caches, so its time says little
-            quickest_s = min(quickest_s or float("inf"), time.perf_counter() - started)
+            times_s.append(time.perf_counter() - started)
         yield item, result
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +14,14 @@ from skylabeler.camera.obstructions import find_obstructions
 from skylabeler.camera.overlap import carry_over
 from skylabeler.camera.solve import CalibrationError
 from skylabeler.camera.solve import calibrate as solve
+from skylabeler.errors import SkyLabelerError
 from skylabeler.features.reference import Reference, learn_reference
 from skylabeler.frames.frame import Frame
 from skylabeler.labels.classes import SKY_TYPE
 from skylabeler.progress import Progress, quiet
 from skylabeler.project.core import Project
 from skylabeler.project.epochs import Epochs
-from skylabeler.project.indexing import sync_times
+from skylabeler.project.indexing import set_reading
 from skylabeler.project.sampling import Reader, after_dusk, spread
 from skylabeler.store.cameras import Camera, pack_mask
 from skylabeler.store.records import FrameRecord
@@ -31,15 +33,23 @@ NO_SITE = "The files do not say where the camera stands; give --lat and --lon."
 Size = tuple[int, int]
 
 
-def calibrate(project: Project, *, progress: Progress = quiet) -> list[str]:
+def calibrate(project: Project, *, progress: Progress = quiet, **settings: Any) -> list[str]:
     """Solve the camera afresh. Where the stars refuse, an earlier calibration stays.
 
+    `settings` correct the site or the clock, unless the stars bear out only the old ones.
     Returns what the user should know, the reasons for refusals above all.
     """
     project.refresh()
-    sync_times(project, progress)
+    before, sky = project.settings, (project.site, project.read_options)
+    proven = any(camera.calibration and not camera.by_hand for camera in project.cameras)
+    set_reading(project, progress=progress, **settings)
     surveyors = [_Surveyor(project, size, progress) for size in _by_size(project.frames)]
-    return [remark for surveyor in surveyors for remark in surveyor.solve_afresh()]
+    remarks = [remark for surveyor in surveyors for remark in surveyor.solve_afresh()]
+    changed = sky != (project.site, project.read_options)
+    if proven and changed and not any(surveyor.solved for surveyor in surveyors):
+        set_reading(project, **{name: getattr(before, name) for name in settings})
+        raise SkyLabelerError(f"The settings stay as they were. With the new ones: {remarks[0]}")
+    return remarks
 
 
 def follow_camera(
@@ -86,6 +96,7 @@ class _Surveyor:
 
     def __init__(self, project: Project, size: Size, progress: Progress) -> None:
         self.cameras = [each for each in project.cameras if (each.width, each.height) == size]
+        self.solved = False
         self._project, self._size, self._progress = project, size, progress
         self._records = [each for each in project.frames if (each.width, each.height) == size]
         self._read = Reader(project)
@@ -99,7 +110,7 @@ class _Surveyor:
         present = self._present()
         first = self._solve(present)
         if first.calibration:
-            self._known = [first]
+            self.solved, self._known = True, [first]
             starts = [record.id for record in self._starts(present)]
             self.save(self._timeline(present, [*self._owners, *self._doubted, *starts]))
         elif not any(camera.calibration for camera in self.cameras):

@@ -79,7 +79,8 @@ def create_project(
         lay_out(folder, _first_settings(roots, files, given, classes))
     project = Project(folder)
     try:
-        set_reading(project, progress=progress, **given)
+        if classes or not project.cameras:
+            set_reading(project, progress=progress, **given)
         remember(folder)
         added = index_paths(project, roots, progress)
         if classes:
@@ -87,7 +88,7 @@ def create_project(
         else:
             from skylabeler.project.calibrating import calibrate
 
-            added.problems += calibrate(project, progress=progress)
+            added.problems += calibrate(project, progress=progress, **given)
     except BaseException:
         project.close()
         raise

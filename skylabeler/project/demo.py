@@ -8,7 +8,7 @@ from skylabeler.paths import home
 from skylabeler.progress import Progress, quiet
 from skylabeler.project.core import Project
 from skylabeler.project.creating import create_project
-from skylabeler.project.folder import is_project
+from skylabeler.project.folder import is_project, refuse_links
 from skylabeler.project.indexing import AnyPath
 from skylabeler.project.predicting import predict
 from skylabeler.project.training import train
@@ -36,6 +36,7 @@ def build_demo(folder: AnyPath | None = None, *, progress: Progress = quiet) -> 
         if project.records.fact("demo"):
             return project
         project.close()
+    refuse_links(folder / FRAMES_FOLDER)
     shots = demo_plan()
     write_shots(shots, folder / FRAMES_FOLDER, progress)
     frames = [folder / FRAMES_FOLDER]

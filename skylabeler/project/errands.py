@@ -1,10 +1,12 @@
 """Operations shaped for a child process: each leaves nothing open and returns plain values."""
 
 from collections import deque
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from skylabeler.camera.lens import Calibration
+from skylabeler.frames.frame import ReadOptions, Site
 from skylabeler.progress import Progress, quiet
 from skylabeler.project.core import Project
 from skylabeler.project.exchange import export_labels, export_votes
@@ -12,6 +14,8 @@ from skylabeler.project.indexing import Added, set_reading
 from skylabeler.project.predicting import predict
 from skylabeler.store.records import FrameRecord
 from skylabeler.store.tables import open_table
+
+_MOVING_THE_SKY = {field.name for kind in (Site, ReadOptions) for field in fields(kind)}
 
 
 def set_up(folder: Path, paths: list[Path], progress: Progress = quiet, **settings: Any) -> Added:
@@ -31,18 +35,18 @@ def set_up_demo(folder: Path | None, progress: Progress = quiet) -> Path:
 
 def reconfigure(project: Project, progress: Progress = quiet, **settings: Any) -> list[str]:
     """Change settings. A new site or new times call for a new calibration, and its remarks."""
-    before = project.site, project.read_options
+    changed = {name for name in settings if settings[name] != getattr(project.settings, name)}
+    if changed & _MOVING_THE_SKY and any(not camera.by_hand for camera in project.cameras):
+        return recalibrate(project, progress, **settings)
     set_reading(project, progress=progress, **settings)
-    solved = any(not camera.by_hand for camera in project.cameras)
-    moved = before != (project.site, project.read_options)
-    return recalibrate(project, progress) if solved and moved else []
+    return []
 
 
-def recalibrate(project: Project, progress: Progress = quiet) -> list[str]:
+def recalibrate(project: Project, progress: Progress = quiet, **settings: Any) -> list[str]:
     """Spares the caller's process the solver's imports."""
     from skylabeler.project.calibrating import calibrate
 
-    return calibrate(project, progress=progress)
+    return calibrate(project, progress=progress, **settings)
 
 
 def place_circle(

@@ -33,11 +33,15 @@ def check_folder(folder: Path) -> None:
         raise SkyLabelerError(f"{folder} is not a project; make one with `skylabeler init`.")
     databases = [*folder.glob(f"{BallotBox.FILE}*"), *folder.glob(f"{Records.FILE}*")]
     for path in (*databases, *(folder / name for name in OWN_FOLDERS)):
-        if link := _link_in(path):
-            raise SkyLabelerError(
-                f"{link} is a link, which could lead out of the project; "
-                "put the file or folder itself in its place."
-            )
+        refuse_links(path)
+
+
+def refuse_links(path: Path) -> None:
+    if link := _link_in(path):
+        raise SkyLabelerError(
+            f"{link} is a link, which could lead out of the project; "
+            "put the file or folder itself in its place."
+        )
 
 
 def _link_in(path: Path) -> str | None:

@@ -35,6 +35,9 @@ def _mend(kind: type[BallotBox | Records], folder: Path) -> str | None:
     try:
         with closing(kind(folder)) as database:
             database.verify()
+            if isinstance(database, BallotBox):  # SQLite's own check does not read into the rows
+                database.since(0)
+                database.cameras()
     except DamagedDatabase as damage:
         backup = damage.backup
         restore_backup(damage)

@@ -50,7 +50,8 @@ class BallotBox(Database):
     def since(self, revision: int) -> tuple[int, list[Ballot]]:
         """The newest revision, and the ballots stored after the given one."""
         rows = self.query("SELECT * FROM ballots WHERE revision > ? ORDER BY revision", revision)
-        ballots = [Ballot._make((*row[1:-1], _ANSWERS.decode(row[-1]))) for row in rows]
+        with self._explaining_errors():
+            ballots = [Ballot._make((*row[1:-1], _ANSWERS.decode(row[-1]))) for row in rows]
         return (rows[-1][0] if rows else revision), ballots
 
     def add(self, new: Sequence[Unstamped], exchanged: Iterable[Ballot] = ()) -> None:
@@ -68,7 +69,8 @@ class BallotBox(Database):
 
     def cameras(self) -> list[Camera]:
         rows = self.query("SELECT cameras FROM cameras ORDER BY revision DESC LIMIT 1")
-        return decode_cameras(rows[0][0]) if rows else []
+        with self._explaining_errors():
+            return decode_cameras(rows[0][0]) if rows else []
 
     def set_cameras(self, cameras: list[Camera]) -> None:
         with self.transaction() as connection:

@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
+import msgspec
+
 from skylabeler.errors import SkyLabelerError
 from skylabeler.store.files import replacing
 
@@ -141,6 +143,8 @@ class Database:
     def _explaining_errors(self) -> Iterator[None]:
         try:
             yield
+        except msgspec.DecodeError as error:
+            raise DamagedDatabase(self.path) from error
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorname", "")
             if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):

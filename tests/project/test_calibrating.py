@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from skylabeler import (
     Project,
+    SkyLabelerError,
     add_frames,
     calibrate,
     cast,
@@ -144,3 +145,10 @@ def test_a_mask_brushed_while_the_solver_runs_is_kept(project):
 
     calibrate(project, progress=brush)
     assert (project.camera_for(record).mask == half_mask(record)).all()
+
+
+def test_a_time_zone_that_the_stars_contradict_is_not_kept(project):
+    before = project.frames
+    with pytest.raises(SkyLabelerError, match="stay as they were"):
+        calibrate(project, timezone="UTC+3")
+    assert (project.settings.timezone, project.frames) == (None, before)
