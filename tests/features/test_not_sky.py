@@ -51,7 +51,7 @@ def test_leaves_real_sky_alone(data):
 
 
 def test_a_photograph_keeps_its_ground_and_loses_a_block_that_stands_on_it():
-    ground = Y > 100 + 8 * np.sin(X / 2)
+    ground = 100 + 8 * np.sin(X / 2) < Y
     photograph = as_frame(np.where(ground[..., None], 12, daylight(5)).astype(np.uint8))
     assert pictures_of(photograph, None, robust=True).sky.all()
     hidden = occlude(photograph, Occluder("white", Box(30, 60, 60, 60)))
