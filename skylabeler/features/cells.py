@@ -19,7 +19,7 @@ from skylabeler.features.starlight import Starlight
 from skylabeler.frames.frame import Frame, Site
 from skylabeler.sky.ephemeris import unit_vectors
 
-FEATURE_VERSION = 6
+FEATURE_VERSION = 7
 
 
 @dataclass(frozen=True, eq=False)

@@ -131,7 +131,7 @@ class Skylight:
 
     @cached_property
     def _milky_way(self) -> np.ndarray:
-        return self._darkness * clear_sky.milky_way(self.stars.exposure)
+        return self._darkness * self.stars.milky_way
 
     @cached_property
     def _flare(self) -> np.ndarray:

@@ -16,10 +16,12 @@ EVEN_DEPTH = 0.8
 PATCHY_DEPTH = 0.18
 DEPTH_PER_UNEVENNESS = 4.5
 
+HOLE_SIGMAS = 2.0
+CROWDING = 1.2  # optical depth, at one pixel per degree
 GLOW_MARGIN = 1.4  # airglow and dust change a clear sky's brightness by about this factor
 SURE_MAG = 3.5  # any camera that can be calibrated sees this deep on a dark night
-GLARE_DEG = 15  # nearer the Moon, its curved halo makes every star seem dimmed
-STAR_SAY = 4.0  # the most log-odds that one star can give
+GLARE_PX = 70  # nearer the Moon, its curved halo makes every star seem dimmed
+STAR_SAY = 5.0  # the most log-odds that one star can give
 FAR_SAY = 2.2  # and all the stars farther off together
 CLOUD_GAP = 0.4  # the usual difference in transmission between clear sky and doubtful cloud
 HEARING = ((60, 0.5), (25, 0.3), (10, 0.3), (4.5, 0.2), (2, 1))  # degrees around, and weight
@@ -50,6 +52,10 @@ class Starlight:
         return self.moonlight / self.expected_sky
 
     @cached_property
+    def milky_way(self) -> np.ndarray:
+        return clear_sky.milky_way(self.exposure)
+
+    @cached_property
     def best_zero_point(self) -> float:
         return max(clearest_part(self.found, self._signal, self.reference.scatter)[0], 1e-20)
 
@@ -75,7 +81,8 @@ class Starlight:
     @cached_property
     def sums(self) -> tuple[np.ndarray, np.ndarray]:
         """Maps of weighted transmission and of weight."""
-        return self.found.gathered(self.expected_flux, self.reference.scatter)
+        total, weight = self.found.gathered(self.expected_flux, self.reference.scatter)
+        return total * self._glare_free, weight * self._glare_free
 
     @cached_property
     def patchiness(self) -> np.ndarray:
@@ -86,8 +93,8 @@ class Starlight:
         support = mesh.spread(weight, 3) + 1
         noise = np.sqrt(mesh.spread(weight, 3 / 2**0.5)) / support
         sigmas = -mesh.spread(rest, 3) / support / np.hypot(noise, self.reference.unevenness + 1e-3)
-        holes = mesh.smooth(np.clip(sigmas - 2, 0, 1), self.exposure.layout.open_nodes * 1.0, 20)
-        return np.minimum(holes / 0.003, 1)
+        holes = np.clip(sigmas - HOLE_SIGMAS - self.milky_way, 0, 1)
+        return np.minimum(mesh.smooth(holes, self.exposure.layout.open_nodes * 1.0, 20) / 0.003, 1)
 
     @cached_property
     def log_odds(self) -> np.ndarray:
@@ -97,7 +104,7 @@ class Starlight:
         lost = limit - found.flux / self.expected_flux
         say = found.trust(self.expected_flux) * CLOUD_GAP * lost / variance
         votes = mesh.deposit(found.nodes, STAR_SAY * np.tanh(say / STAR_SAY))
-        votes *= 1 - self.moon_share * np.exp(-((self.exposure.moon_distance_deg / GLARE_DEG) ** 2))
+        votes *= self._glare_free
         odds = np.zeros_like(votes)
         for sigma_deg, weight in HEARING:
             odds = FAR_SAY * np.tanh(odds / FAR_SAY) + weight * mesh.spread(votes, sigma_deg)
@@ -110,7 +117,13 @@ class Starlight:
         even = np.exp(-EVEN_DEPTH - haze)
         clear = 1 if self._zero_point_by_exposure else self.best_transmission
         depth = max(PATCHY_DEPTH, DEPTH_PER_UNEVENNESS * self.reference.unevenness)
-        return even + self.patchiness * np.maximum(clear * np.exp(-depth) - even, 0)
+        patchy = clear * np.exp(-depth - self._crowding * self.milky_way)
+        return even + self.patchiness * np.maximum(patchy - even, 0)
+
+    @property
+    def _crowding(self) -> float:
+        """How faint the Milky Way's stars read, with neighbours in their stamps' rims."""
+        return CROWDING / self.exposure.layout.px_per_deg**2
 
     @property
     def _zero_point_by_exposure(self) -> float | None:
@@ -125,6 +138,11 @@ class Starlight:
         """Cloud can leave a sky too black to judge by, but a clear one would show bright stars."""
         glow_share = np.median(clear_sky.night_glow(self.reference.night_glow) / self.expected_sky)
         return float(5 * np.median(self.found.noise) * 10 ** (0.4 * SURE_MAG) * glow_share)
+
+    @cached_property
+    def _glare_free(self) -> np.ndarray:
+        distance_px = self.exposure.moon_distance_deg * self.exposure.layout.px_per_deg
+        return 1 - self.moon_share * np.exp(-((distance_px / GLARE_PX) ** 4))
 
     @cached_property
     def _signal(self) -> np.ndarray:

@@ -9,7 +9,7 @@ from skylabeler.models.protocol import Inputs, Samples
 from skylabeler.progress import Progress, quiet
 
 COVERED_SHARE = 0.1  # of a cell, under cloud
-WASHED_OUT_SHARE = 0.47  # about half
+WASHED_OUT_SHARE = 0.5
 SHARPNESS = 2.6
 CLEAR_MURK = 0.35  # the most that clear moonlit skies show, with a margin
 CLEAR_AUREOLE = 0.5

@@ -103,6 +103,18 @@ def test_a_change_of_exposure_or_gain_is_not_cloud(instrument, gain, exposure_s)
         assert set(labels(changed, instrument)) == {expected}
 
 
+def test_the_summer_milky_way_is_not_cloud(instrument):
+    shots = plan_night(date(2023, 6, 17), every_min=60, camera=CAMERA)
+    assert sum("covered" in labels(shot.frame(), instrument) for shot in shots) == 0
+
+
+@pytest.mark.parametrize("late_s", [-150, 150])
+def test_a_clock_that_is_minutes_off_is_not_cloud(instrument, late_s):
+    frame = sky()
+    info = replace(frame.info, time_utc=frame.info.time_utc + timedelta(seconds=late_s))
+    assert set(labels(replace(frame, info=info), instrument)) == {"clear"}
+
+
 def test_jpegs_with_automatic_gain():
     instrument = learnt(as_jpeg(sky()))
     for time in (DARK + timedelta(hours=4), FULL_MOON):
