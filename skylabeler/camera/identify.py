@@ -51,11 +51,14 @@ def identify_elsewhere(sources: Sources, sites: list[Site], progress: Progress) 
             progress("Trying other times and places", done, len(sites))
             yield from (g for g in search.guesses(site, 1) if g.score > _PROMISING_SCORE)
 
-    sighting = _first_proven(sources, promising())
-    if sighting is None:
-        return None
-    # Near the camera's own axis the sky is whole, and refraction lifts the right stars.
-    return identify(sources, upright_site(sighting.calibration, sighting.field.site)) or sighting
+    return _first_proven(sources, promising())
+
+
+def recentred(sighting: Sighting) -> Sighting:
+    """Fitted again under the sky that the camera points at, of which it sees the whole."""
+    field = Field(sighting.field.sources, upright_site(sighting.calibration, sighting.field.site))
+    start = seen_from(sighting, field.site)
+    return Sighting(_polished(start, start, field), field)
 
 
 def other_clocks(site: Site) -> list[Site]:

@@ -20,6 +20,7 @@ from skylabeler.camera.identify import (
     identify_thoroughly,
     other_clocks,
     other_latitudes,
+    recentred,
     seen_from,
 )
 from skylabeler.camera.lens import Calibration
@@ -33,6 +34,7 @@ from skylabeler.progress import Progress, quiet
 _BATCH = 8
 _MOST_FRAMES = 24
 _SEARCHED_HARDER = 3
+_FAR_OFF_DEG = 4.0
 _MOST_FAULTS = 3
 _WORST_RMS_DEG = 0.25
 _WORST_GRID_ERROR_DEG = 0.5
@@ -111,6 +113,8 @@ def _sightings(
 
 
 def _solution(sighting: Sighting, views: list[View], site: Site, progress: Progress) -> Solution:
+    if sighting.calibration.tilt_deg > _FAR_OFF_DEG:
+        sighting = recentred(sighting)
     first = seen_from(sighting, site)
     witness = next(view for view in views if view.info is sighting.field.sources.info)
     horizon = judge_horizon(witness.picture, first)
