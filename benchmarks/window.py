@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -150,11 +151,15 @@ def next_frames(rig, folder, title):
         rig.press(next(keys))
         rig.rest(KEY_REPEAT_S)
     report("  from letting go of a held key to its frame", f"{1000 * timed(rig.shown):.0f} ms")
-    frames = session.project.frames[:5]
-    on_demand = [
-        timed(lambda r=r: Picture.of(session.project.read(r).pixels).image()) for r in frames
-    ]
-    report("  baseline: reading and stretching on demand", spread(on_demand))
+
+    def show_whole(record):
+        view, frame = rig.label.view, session.project.read(record)
+        pixels = frame.pixels if frame.colour is None else frame.colour
+        view.show_picture(Picture.of(pixels), view.calibration)
+        rig.painted()
+
+    on_demand = [timed(partial(show_whole, record)) for record in session.project.frames[:5]]
+    report("  baseline: the whole frame read and painted on demand", spread(on_demand))
 
 
 def megabytes():

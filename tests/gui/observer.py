@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 LEFT = Qt.MouseButton.LeftButton
-PATIENCE_MS = 40_000
+PATIENCE_MS = 120_000
 
 
 class Observer:

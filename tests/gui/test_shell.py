@@ -129,6 +129,14 @@ def test_set_up_shows_an_ambiguous_time_and_takes_a_pattern(bare_window, qtbot, 
     dialog.close()
 
 
+def test_a_zone_typed_into_the_settings_file_is_followed(observer, session):
+    before, path = session.record.timestamp, session.project.folder / "skylabeler.toml"
+    path.write_text(path.read_text() + 'time_from = "name"\ntimezone = "+02:00"\n')
+    session.refresh()
+    observer.wait(lambda: abs(before - session.record.timestamp - 7200) < 60)
+    assert observer.label.title.text().startswith(f"{session.record.time_utc:%Y-%m-%d  %H:%M}")
+
+
 def test_the_circle_is_dragged_into_place(observer, window, session):
     window.commands["circle"].trigger()
     dialog = observer.dialog()

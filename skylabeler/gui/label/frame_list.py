@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from skylabeler.gui import icons, theme
 from skylabeler.gui.label import words
 from skylabeler.gui.label.frame_model import FrameModel
-from skylabeler.gui.state.browser import ALL, CONFIDENCES, GIVEN, MOON_FILTERS, STATUSES
+from skylabeler.gui.state.browser import ALL, CONFIDENCES, MOON_FILTERS, STATUSES
 from skylabeler.gui.state.labelling import Labelling
 from skylabeler.gui.widgets.basics import Elided, choice, column, set_options
 from skylabeler.gui.widgets.states import States
@@ -95,8 +95,7 @@ class FrameList(QFrame):
 
     def _refill(self) -> None:
         browser, nights = self._session.browser, self._session.project.nights
-        given = {GIVEN: browser.given_title} if browser.queue == GIVEN else {}
-        set_options(self.queue, {ALL: "All frames, by time", **QUEUES, **given}, browser.queue)
+        set_options(self.queue, {ALL: "All frames, by time", **QUEUES}, browser.queue)
         titles = {night: f"{night}  ({len(frames):,})" for night, frames in nights.items()}
         set_options(self.filters["night"], {"": "All nights", **titles})
         for name, box in self.filters.items():

@@ -17,7 +17,7 @@ from skylabeler.store.records import FrameRecord
 if TYPE_CHECKING:
     from skylabeler.gui.state.session import Session
 
-ALL, GIVEN = "all", "given"
+ALL = "all"
 STATUSES = {
     "": "Any status",
     "new": "No votes yet",
@@ -49,7 +49,7 @@ class Browser(QObject):
 
     def __init__(self, session: "Session") -> None:
         super().__init__(session)
-        self.queue, self.given_title, self.filters = ALL, "", Filters()
+        self.queue, self.filters = ALL, Filters()
         self.frames: Sequence[FrameRecord] = ()
         self.selected: list[FrameRecord] = []  # empty unless there are several
         self.ranking: Task | None = None
@@ -144,14 +144,10 @@ class Browser(QObject):
         self.filters = Filters(night=night)
         self._take_queue(ALL, ())
 
-    def show_given(self, title: str, frame_ids: Sequence[str]) -> None:
-        self.given_title, self.filters = title, Filters()
-        self._take_queue(GIVEN, frame_ids)
-
     def show_queue(self, queue: str) -> None:
         if queue == ALL:
             self._take_queue(ALL, ())
-        elif queue != GIVEN:
+        else:
             self._stop_ranking()
             session, self.queue = self._session, queue
             self.ranking = session.background.run(
@@ -198,7 +194,7 @@ class Browser(QObject):
             self._take_queue(ALL, ())
 
     def _rank_again(self) -> None:
-        if self.queue not in (ALL, GIVEN):
+        if self.queue != ALL:
             self.show_queue(self.queue)
         elif self.filters.status:
             self._list(move=True)

@@ -157,11 +157,10 @@ class Labelling(QObject):
         self.paint(cells)
 
     def paint(self, cells: Collection[int]) -> None:
-        record = self.session.record
-        if record and cells and self._cast(f"Paint {self.brush}", {record: self._brushed(cells)}):
+        if cells and (record := self.session.record):
             unsure = self._unsure[self._key(record)]
             (unsure.update if self.brush == UNSURE else unsure.difference_update)(cells)
-        self.set_view(MINE)
+            self._cast(f"Paint {self.brush}", {record: self._brushed(cells)})
 
     def fill_ring(self, cell: int) -> None:
         if self.session.record:

@@ -1,6 +1,6 @@
 """One open project, as the window sees it: who is labelling, where they are, and what changed."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -9,7 +9,7 @@ from skylabeler.camera.grid import OUTSIDE
 from skylabeler.camera.lens import Calibration
 from skylabeler.errors import SkyLabelerError
 from skylabeler.gui.state import preferences
-from skylabeler.gui.state.background import Background, Task, explain
+from skylabeler.gui.state.background import FOREGROUND, THREAD, Background, Task, explain
 from skylabeler.gui.state.browser import Browser
 from skylabeler.gui.state.history import History
 from skylabeler.gui.state.pictures import Pictures
@@ -18,6 +18,7 @@ from skylabeler.gui.state.training import Training
 from skylabeler.labels.classes import CELLS
 from skylabeler.labels.votes import WHOLE_FRAME, clean_name
 from skylabeler.project.core import Project
+from skylabeler.project.indexing import sync_times
 from skylabeler.project.voting import Gesture
 from skylabeler.store.predictions import Prediction
 from skylabeler.store.records import FrameRecord
@@ -68,6 +69,8 @@ class Session(QObject):
         self._poll.start()
         self.background.failed.connect(self.warned)
         self.background.settled.connect(self._after)
+        self.settings_changed.connect(self._follow_settings)
+        self._follow_settings()
 
     def close(self) -> None:
         self._remember_place()
@@ -126,10 +129,6 @@ class Session(QObject):
         self.set_cell(cell)
         if workspace:
             self.workspace_requested.emit(workspace)
-
-    def show_frames(self, title: str, frame_ids: Sequence[str]) -> None:
-        self.browser.show_given(title, frame_ids)
-        self.workspace_requested.emit("Label")
 
     def show_night(self, night: str) -> None:
         self.browser.show_night(night)
@@ -202,6 +201,11 @@ class Session(QObject):
             self.announce_votes(changes.voted)
         self.training.notice_new_models()
         self._remember_place()
+
+    def _follow_settings(self) -> None:
+        """The file may have been edited by hand. The settings dialog's own job needs no help."""
+        if not any(task.lane == FOREGROUND for task in self.background.tasks):
+            self.background.run(sync_times, self.project, lane=THREAD).done.connect(self.refresh)
 
     def _after(self, task: Task) -> None:
         if task.title:

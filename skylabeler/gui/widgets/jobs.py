@@ -28,7 +28,7 @@ class JobProgress(QWidget):
     def __init__(self, task: Task) -> None:
         super().__init__()
         self._task = task
-        self._outcome = "Cancelled"
+        self._outcome, self._points = "Cancelled", 0
         self.step, self._bar = Elided(role="muted"), QProgressBar(textVisible=False)
         self.cancel = button("Cancel", task.cancel)
         self.plot = Plot("step", legend=True)
@@ -53,7 +53,8 @@ class JobProgress(QWidget):
         _advance(self._bar, task)
         self._bar.setVisible(task.running)
         self.cancel.setVisible(task.running)
-        if task.curves:
+        if (points := sum(map(len, task.curves.values()))) != self._points:
+            self._points = points
             self.plot.show()
             self.plot.draw(self._draw_curves)
 
