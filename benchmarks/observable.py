@@ -1,8 +1,8 @@
-"""Monthly observable time by the star rule, against the truth of simulated months.
+"""Monthly observable time by the star rule, against the truth of a simulated year.
 
-python -m benchmarks.observable FOLDER [MONTHS] [SEED]
+python -m benchmarks.observable FOLDER [SEED]
 
-FOLDER keeps the frames (0.3 GB a month) and the project, and gets the report.
+FOLDER keeps the frames (1.8 GB) and the project, and gets the report.
 The baseline gives every month the true fraction of the whole period.
 """
 
@@ -25,24 +25,23 @@ from skylabeler.sky.nights import night_of
 
 
 @cache
-def plan(months, seed):
-    first = date(2025, 1, 1)
-    nights = (date(2025 + months // 12, months % 12 + 1, 1) - first).days
-    return plan_season(first, nights, seed=seed, camera=Camera(size=480))
+def plan(seed):
+    """A whole year, since the Milky Way makes summer skies harder than winter's."""
+    return plan_season(date(2025, 1, 1), 365, seed=seed, every_min=60, camera=Camera(size=480))
 
 
-def write_shot(folder, months, seed, number):
-    shot = plan(months, seed)[number]
+def write_shot(folder, seed, number):
+    shot = plan(seed)[number]
     night = folder / night_of(shot.time, shot.camera.site)
     if not (night / shot.name).exists():
         shot.write(night)
     return [CODES[label] for label in shot.truth()]
 
 
-def main(folder, months=3, seed=0):
-    folder, months, seed = Path(folder), int(months), int(seed)
-    shots, frames = plan(months, seed), folder / f"frames-{months}-{seed}"
-    truths = dict(map_batch(partial(write_shot, frames, months, seed), range(len(shots))))
+def main(folder, seed=2):
+    folder, seed = Path(folder), int(seed)
+    shots, frames = plan(seed), folder / f"frames-{seed}"
+    truths = dict(map_batch(partial(write_shot, frames, seed), range(len(shots))))
     shutil.rmtree(folder / "project", ignore_errors=True)
     with create_project(folder / "project", [frames], simulated=True).project as project:
         found = write_report(project, folder / "report", "stars")
