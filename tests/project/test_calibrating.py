@@ -147,8 +147,8 @@ def test_a_mask_brushed_while_the_solver_runs_is_kept(project):
     assert (project.camera_for(record).mask == half_mask(record)).all()
 
 
-def test_a_time_zone_that_the_stars_contradict_is_not_kept(project):
-    before = project.frames
+def test_a_site_that_the_stars_contradict_is_not_kept(project):
+    before = project.site, project.frames
     with pytest.raises(SkyLabelerError, match="stay as they were"):
-        calibrate(project, timezone="UTC+3")
-    assert (project.settings.timezone, project.frames) == (None, before)
+        calibrate(project, lon_deg=project.site.lon_deg + 45)
+    assert (project.site, project.frames) == before
