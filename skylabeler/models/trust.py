@@ -14,6 +14,7 @@ from skylabeler.scoring.splits import Fold
 _SHARES = (0.25, 0.5, 0.75, 1.0)
 _NUDGE = 0.1
 _CAUTION = 1.2  # standard errors; above 1, so that a gain must show on more than one night
+_FEWEST_MENDED = 3  # cells; fewer may be luck
 _MANY_FRAMES = 10
 _ROWS_TO_TEST = 3000
 _ROWS_PER_FRAME = 4  # a frame's cells are worth about this many independent rows
@@ -30,7 +31,14 @@ class Trust:
         return np.where(ruled, self.shares.get(question.name) or least, 1)
 
     def logits(self, anchor: np.ndarray, ruled: np.ndarray, corrections: Corrections) -> np.ndarray:
-        """Trees that have earned nothing may move the confidence a little, but never an answer."""
+        """Trees that have earned nothing may move the confidence a little, but never an answer.
+
+        Nor do trees touch an answer of the rule's that their question does not ask about.
+        """
+        corrections = {
+            q: x * (~ruled | (q.side_of_class[anchor.argmax(axis=1)] != NOT_ASKED))[:, None]
+            for q, x in corrections.items()
+        }
 
         def weighed(least: float) -> np.ndarray:
             parts = {q: x * self.share(q, ruled, least)[:, None] for q, x in corrections.items()}
@@ -86,7 +94,8 @@ def _share(tested: Table, question: Question, logits: np.ndarray) -> float:
         return gains.sum() - _CAUTION * np.linalg.norm(gains)
 
     best = max(_SHARES, key=sure_gain)
-    return best if sure_gain(best) > 0 and _shows_harm(tested, sides, before) else 0.0
+    earned = sure_gain(best) > _FEWEST_MENDED and _shows_harm(tested, sides, before)
+    return best if earned else 0.0
 
 
 def _shows_harm(tested: Table, sides: np.ndarray, rule_right: np.ndarray) -> bool:
