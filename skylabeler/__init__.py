@@ -25,6 +25,7 @@ _EXPORTS = {
     "project.occlusion": ["occlusion"],
     "project.predicting": ["predict", "predict_frame", "suggest"],
     "project.querying": ["query"],
+    "project.recovering": ["recover"],
     "project.reporting": ["write_report"],
     "project.probing": ["explain"],
     "project.queues": ["queue"],

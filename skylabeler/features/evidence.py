@@ -24,24 +24,16 @@ class StarEvidence:
     transmission: np.ndarray
     geometry: Geometry
     node_transmission: np.ndarray  # (SIDE, SIDE)
-    node_cover: np.ndarray
 
     def transmission_map(self, step: int) -> np.ndarray:
         """Like `pixels[::step, ::step]`: 1 is clear, 0 opaque, NaN outside the open cells."""
-        return self._on_pixels(self.node_transmission, step)
-
-    def cloud_map(self, step: int) -> np.ndarray:
-        """Likewise, from 0 for clear to 1 for cloud, by stars and background together."""
-        return self._on_pixels(self.node_cover, step)
-
-    def _on_pixels(self, values: np.ndarray, step: int) -> np.ndarray:
         from scipy.ndimage import map_coordinates
 
         inside = self.geometry.cell_map(step) >= 0
         rows, columns = np.nonzero(inside)
         place = mesh.place_of(*self.geometry.calibration.to_sky(columns * step, rows * step))
         picture = np.full(inside.shape, np.nan, np.float32)
-        picture[inside] = map_coordinates(values, place, order=1)
+        picture[inside] = map_coordinates(self.node_transmission, place, order=1)
         return picture
 
 
@@ -63,7 +55,6 @@ def star_evidence(frame: Frame, instrument: Instrument) -> StarEvidence | None:
         transmission=transmission[due],
         geometry=instrument.geometry,
         node_transmission=_sharpest(*stars.sums),
-        node_cover=clouds.cover,
     )
 
 

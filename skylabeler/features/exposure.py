@@ -11,9 +11,8 @@ from skylabeler.features.columns import Condition
 from skylabeler.features.layout import Layout
 from skylabeler.frames.frame import Frame, Site
 from skylabeler.frames.notices import is_drawn
-from skylabeler.sky.ephemeris import Body, moon, sun, unit_vectors
+from skylabeler.sky.ephemeris import STARLIT_SUN_DEG, Body, moon, sun, unit_vectors
 
-DAYLIGHT_SUN_DEG = -6.0
 FEWEST_NODES = 100
 GAMMA = 2.2
 NEAR_FULL = 0.95  # sensors and codecs flatten out just below the top of the range
@@ -99,4 +98,4 @@ class DatedExposure(Exposure):
 
     @property
     def is_night(self) -> bool:
-        return self.sun.alt_deg <= DAYLIGHT_SUN_DEG
+        return self.sun.alt_deg <= STARLIT_SUN_DEG

@@ -20,10 +20,9 @@ from skylabeler.labels.classes import CELLS
 from skylabeler.models.registry import ModelSpec
 from skylabeler.progress import Progress, quiet
 from skylabeler.project.core import Project
+from skylabeler.project.folder import BACKBONES
 from skylabeler.store.files import write_atomically
 from skylabeler.store.records import FrameRecord
-
-BACKBONES_FOLDER = "backbones"
 
 _CHECK_BYTES = 8
 
@@ -59,7 +58,7 @@ def geometry_for(project: Project, record: FrameRecord, task: str) -> Geometry |
 def weights_of(project: Project) -> Weights:
     named = project.settings.weights_folder
     folder = project.folder / Path(named).expanduser() if named else None
-    return Weights(folder, project.folder / BACKBONES_FOLDER)
+    return Weights(folder, project.folder / BACKBONES)
 
 
 def with_tuned_weights(project: Project, spec: ModelSpec, task: str) -> ModelSpec:
@@ -81,7 +80,7 @@ def set_tuned_backbones(project: Project, task: str, names: list[str]) -> None:
 
 
 def _in_use(project: Project, task: str) -> Path:
-    return project.folder / BACKBONES_FOLDER / f"{task}.json"
+    return project.folder / BACKBONES / f"{task}.json"
 
 
 def _embedding(

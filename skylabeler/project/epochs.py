@@ -25,7 +25,11 @@ class Epochs(Generic[Owner]):
         for frame in hints:
             self._look(frame)
         for place in spread(range(self._count), PROBES):
-            self._nearest_with_stars(place, range(self._count))
+            gap = min((abs(frame - place) for frame, _ in self._evidence()), default=self._count)
+            is_end = place in (0, self._count - 1)
+            if is_end or gap > self._count / (2 * PROBES):
+                nearer = range(max(place - gap + 1, 0), min(place + gap, self._count))
+                self._nearest_with_stars(place, nearer)
         for before, after in pairwise(frame for frame, _ in self._evidence()):
             self._bisect(before, after)
         evidence = self._evidence()

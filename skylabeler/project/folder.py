@@ -10,9 +10,10 @@ from skylabeler.store.kept import KEPT_FOLDER
 from skylabeler.store.records import Records
 from skylabeler.store.settings import SETTINGS_FILE, Settings, write_settings
 
+BACKBONES = "backbones"
 CACHE = "cache"
 MODELS = "models"
-OWN_FOLDERS = (CACHE, MODELS, BACKUPS, KEPT_FOLDER, "backbones")
+OWN_FOLDERS = (CACHE, MODELS, BACKUPS, KEPT_FOLDER, BACKBONES)
 
 
 def is_project(folder: Path) -> bool:

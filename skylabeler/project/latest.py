@@ -13,9 +13,8 @@ from skylabeler.project.core import Project
 from skylabeler.project.fitted import resolve_model
 from skylabeler.project.observing import cell_codes
 from skylabeler.project.predicting import predict
-from skylabeler.project.sampling import STARLIT_SUN_DEG
 from skylabeler.project.sources import file_stamp
-from skylabeler.sky.ephemeris import sun
+from skylabeler.sky.ephemeris import STARLIT_SUN_DEG, sun
 from skylabeler.store.files import write_atomically
 from skylabeler.store.predictions import Prediction
 from skylabeler.store.records import FrameRecord

@@ -11,8 +11,7 @@ from skylabeler.labels.classes import BLOCKED, CLEAR, COVERED, MOON, UNKNOWN
 from skylabeler.project.core import Project
 from skylabeler.project.latest import CLOCK_SLACK, DAYLIGHT, NOT_SKY, OK, Snapshot, latest
 from skylabeler.project.observing import require_site
-from skylabeler.project.sampling import STARLIT_SUN_DEG
-from skylabeler.sky.ephemeris import moon, sun, to_altaz, unit_vectors
+from skylabeler.sky.ephemeris import STARLIT_SUN_DEG, moon, sun, to_altaz, unit_vectors
 
 STALE, OUTSIDE_GRID = "stale", "outside"
 MOON_GLARE_DEG = 5.0  # this near, the Moon is in the way even from the next cell

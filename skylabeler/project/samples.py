@@ -7,13 +7,13 @@ import numpy as np
 from skylabeler.camera.grid import CELL_COUNT
 from skylabeler.errors import SkyLabelerError
 from skylabeler.labels.classes import CELLS
-from skylabeler.labels.votes import WHOLE_FRAME
 from skylabeler.models.protocol import Samples
 from skylabeler.models.registry import ModelSpec
 from skylabeler.progress import Progress, quiet
 from skylabeler.project.core import Project
 from skylabeler.project.locating import current_camera, not_calibrated
 from skylabeler.project.measuring import model_inputs
+from skylabeler.project.reviewing import counted_cells
 from skylabeler.store.records import FrameRecord
 
 
@@ -28,7 +28,7 @@ def usable_labels(project: Project, task: str) -> Iterator[tuple[FrameRecord, di
         tally = project.tally(record.id)
         if tally.flag or not tally.labels:
             continue
-        cells = _open_cells(project, record) if task == CELLS else [WHOLE_FRAME]
+        cells = counted_cells(project, record, task)
         merged = ((cell, tally.labels[cell].label) for cell in cells if cell in tally.labels)
         if labels := {cell: label for cell, label in merged if label and label in classes}:
             yield record, labels
@@ -66,11 +66,6 @@ def origins(project: Project, samples: Samples) -> np.ndarray:
     """For each row, the origin of its label."""
     rows = zip(samples.frame_ids.tolist(), samples.cells.tolist(), strict=True)
     return np.array([project.tally(frame_id).labels[cell].origin for frame_id, cell in rows])
-
-
-def _open_cells(project: Project, record: FrameRecord) -> list[int]:
-    geometry = project.geometry_for(record)
-    return np.flatnonzero(~geometry.blocked).tolist() if geometry else []
 
 
 def _why_nothing(project: Project, task: str) -> str:

@@ -9,13 +9,12 @@ import numpy as np
 
 from skylabeler.frames.frame import Frame, FrameError, FrameInfo, Site
 from skylabeler.project.core import Project
-from skylabeler.sky.ephemeris import sun
+from skylabeler.sky.ephemeris import STARLIT_SUN_DEG, sun
 from skylabeler.store.records import FrameRecord
 
 Item = TypeVar("Item")
 
 HELD_BYTES = 400_000_000
-STARLIT_SUN_DEG = -6.0
 
 
 def spread(items: Sequence[Item], count: int) -> list[Item]:
@@ -26,7 +25,7 @@ def spread(items: Sequence[Item], count: int) -> list[Item]:
 
 def after_dusk(record: FrameRecord, site: Site | None) -> bool:
     time = record.time_utc
-    return bool(site and time and sun(site, time).alt_deg < STARLIT_SUN_DEG)
+    return bool(site and time and sun(site, time).alt_deg <= STARLIT_SUN_DEG)
 
 
 class Reader:

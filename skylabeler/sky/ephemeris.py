@@ -15,6 +15,8 @@ from skylabeler.frames.frame import Site
 
 _SCALE_HEIGHT_M = 8400.0
 
+STARLIT_SUN_DEG = -6.0  # with the Sun above this, it is daylight
+
 
 @dataclass(frozen=True)
 class Body:

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from skylabeler.errors import SkyLabelerError
-from skylabeler.models.protocol import Model
+from skylabeler.models.protocol import Model, StorableModel
 from skylabeler.models.registry import MODELS, model_spec
 from skylabeler.store.files import sync, write_atomically
 
@@ -138,8 +138,8 @@ def _frame_ids(path: Path, created_utc: str) -> frozenset[str]:
 
 @lru_cache(maxsize=4)
 def _load(name: str, folder: Path, created_utc: str) -> Model:
-    load = model_spec(name).model_class.load
+    kind: type[StorableModel] = model_spec(name).model_class
     try:
-        return load(folder)
+        return kind.load(folder)
     except Exception as error:  # each model's library has errors of its own
         raise SkyLabelerError(f"The model in {folder} is damaged; train {name} again.") from error
