@@ -7,7 +7,7 @@ from datetime import date
 
 import numpy as np
 from PIL import Image
-from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
@@ -140,6 +140,7 @@ class Rig:
         """The scene, then the widgets, then the screen."""
         for _ in range(3):
             self.app.processEvents()
+        self.app.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as a running loop would
 
     def shown(self):
         self.until(lambda: self.label.stage.is_current)

@@ -92,7 +92,7 @@ class Background(QObject):
             task.done.connect(on_done)
         task.failed.connect(on_failed or self.failed)
         future = self._submit(task, lane, function, args, kwargs)
-        future.add_done_callback(lambda _: self._arrived.emit(partial(self._finish, task, future)))
+        future.add_done_callback(lambda done: self._arrived.emit(partial(self._finish, task, done)))
         self.tasks.append(task)
         if title:
             self.started.emit(task)
