@@ -59,5 +59,9 @@ class Night:
         moons = [moon(self.site, time) for time in times]
         return np.c_[twilight, [(each.alt_deg > 0) * (0.2 + 0.8 * each.phase) for each in moons]]
 
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {record.id: place for place, record in enumerate(self.frames)}
+
     def nearest(self, time: float) -> int:
         return int(np.abs(self.times - time).argmin())

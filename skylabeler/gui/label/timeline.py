@@ -65,8 +65,8 @@ class Timeline(QWidget):
         return float(np.interp(time, self.night.limits, (_GUTTER, self.width() - _MARGIN)))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.night and self._session.record in self.night.frames:
-            self._anchor = self.night.frames.index(self._session.record)
+        if self.night and self._session.record:
+            self._anchor = self.night.places.get(self._session.record.id, 0)
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -137,9 +137,9 @@ class Timeline(QWidget):
 
     def _box_of(self, records: list[FrameRecord]) -> QRectF | None:
         night = self.night
-        if not night or not (here := [r for r in records if r.night == night.frames[0].night]):
+        if not night or not (here := [night.places[r.id] for r in records if r.id in night.places]):
             return None
-        first, last = night.frames.index(here[0]), night.frames.index(here[-1])
+        first, last = min(here), max(here)
         left, right = self.x_of(night.spans[first, 0]), self.x_of(night.spans[last, 1])
         top = self._row(0).top()
         return QRectF(round(left), top, max(round(right - left), 2), self.height() - top - 3)
