@@ -6,12 +6,14 @@ from typing import TextIO
 
 import numpy as np
 
+from skylabeler.analysis.validation import Verdict
 from skylabeler.camera.grid import CELL_COUNT
 from skylabeler.labels.classes import CELLS
 from skylabeler.progress import Progress, quiet
 from skylabeler.project.core import Project
 from skylabeler.project.fitted import RULE, Fitted, checked_task, resolve_model
 from skylabeler.project.voting import is_blind
+from skylabeler.store.models import Card, ModelShelf
 from skylabeler.store.predictions import Prediction
 from skylabeler.store.records import FrameRecord
 from skylabeler.store.tables import write_table
@@ -64,9 +66,17 @@ def suggest(project: Project, record: FrameRecord, task: str | None = None) -> P
 def suggester(project: Project, record: FrameRecord, task: str) -> Fitted | None:
     shelf = project.models
     default = shelf.default(task)
-    if default and record.id not in shelf.trained_frames(default):
-        return Fitted(default, shelf)
+    for card in _with_forerunners(shelf, default) if default else ():
+        if record.id not in shelf.trained_frames(card):
+            return Fitted(card, shelf)
     return resolve_model(project, RULE, task) if task == CELLS else None
+
+
+def _with_forerunners(shelf: ModelShelf, default: Card) -> Iterator[Card]:
+    yield default
+    for card in shelf.cards(default.task, default.name):
+        if card.version < default.version and card.verdict != Verdict.WORSE:
+            yield card
 
 
 def stored_predictions(

@@ -59,6 +59,8 @@ def test_suggestions_never_come_from_a_model_that_saw_the_votes(project):
     cast(project, "Ana", {seen.id: dict.fromkeys(range(37), "covered")})
     train(project)
     assert (suggest(project, seen).model, suggest(project, unseen).model) == ("stars", "xgboost")
+    cast(project, "Ana", {unseen.id: dict.fromkeys(range(37), "covered")})
+    assert (train(project).version, suggest(project, unseen).version) == (2, 1)
     project.update_settings(blind_share=1)
     assert suggest(project, unseen) is None
 

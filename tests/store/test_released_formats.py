@@ -1,0 +1,42 @@
+"""Stored projects of simulated frames, one per released format. They are never edited."""
+
+import io
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import skylabeler as sl
+from skylabeler.project.predicting import stored_predictions
+
+FORMATS = sorted(Path(__file__).parent.glob("format-*"))
+
+
+def written(export, project):
+    export(project, stream := io.StringIO())
+    return stream.getvalue().splitlines()
+
+
+@pytest.mark.parametrize("stored", FORMATS, ids=lambda folder: folder.name)
+def test_a_released_project_opens_whole(stored, tmp_path):
+    expected = json.loads((stored / "expected.json").read_text())
+    with sl.Project.open(shutil.copytree(stored / "project", tmp_path / "project")) as project:
+        assert written(sl.export_votes, project) == (stored / "votes.csv").read_text().splitlines()
+        assert (
+            written(sl.export_labels, project) == (stored / "labels.csv").read_text().splitlines()
+        )
+        assert sl.import_votes(project, stored / "votes.csv") == 0
+
+        zenith = sl.locate(project, 90, 0)
+        assert [zenith.x, zenith.y] == pytest.approx(expected["zenith"])
+        assert project.cameras[0].geometry.blocked.nonzero()[0].tolist() == expected["blocked"]
+
+        flagged, *voted = project.frames
+        assert project.path_of(flagged) is None
+        assert all(project.read(record).pixels.shape == (360, 360) for record in voted)
+        predictions = stored_predictions(project)
+        assert [predictions[each.id].labels for each in project.frames] == expected["labels"]
+        assert next(sl.predict(project)).labels == expected["labels"][0]  # though its file is gone
+        assert project.models.load(project.models.default("cells")).columns
+        assert sl.train(project).version == 2
