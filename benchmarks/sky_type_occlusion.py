@@ -29,10 +29,16 @@ def blotches(sky: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return ndimage.zoom(coarse, np.divide(sky.shape, coarse.shape), order=1)
 
 
-# No model trains on any occluder. These played no part in designing the defence either.
+def chequers(sky: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    squares = (np.indices(sky.shape[:2]) // rng.integers(4, 12)).sum(axis=0) % 2
+    return rng.random((2, sky.shape[2]))[squares] + rng.normal(0, 0.02, sky.shape)
+
+
+# No model trains on any occluder. Plain colours and chequers did not shape the defence either.
 STRANGERS = {
     "colour": Kind("Block of any colour", lambda sky, rng: 0 * sky + rng.random(sky.shape[2])),
     "stripes": Kind("Striped block", stripes),
+    "chequers": Kind("Chequered block", chequers),
     "blotches": Kind("Blotchy block", blotches),
 }
 

@@ -101,7 +101,8 @@ def _enclosed(planes: np.ndarray, known: np.ndarray) -> Iterator[np.ndarray]:
     steps = (near > max(_FAINTEST_STEP, 2 * grain)) & (near > 0.75 * wide)
     if steps.sum() >= np.sqrt(_SMALLEST_SHARE * steps.size):
         for level in _SMOOTHNESS_LEVELS:
-            yield _grow(_stepped_regions(near < level, steps, known), 2)
+            smooth = near < level
+            yield _grow(_stepped_regions(smooth, steps, known), 2) | _stepped_holes(smooth, steps)
 
 
 def _stepped_regions(smooth: np.ndarray, steps: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -122,6 +123,25 @@ def _stepped_regions(smooth: np.ndarray, steps: np.ndarray, known: np.ndarray) -
     foreign &= (share > _SMALLEST_SHARE / 10) & (share < _LARGEST_REGION_SHARE)
     foreign[0] = False
     return foreign[regions]
+
+
+def _stepped_holes(smooth: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Holes in the largest smooth region that begin with a step, whatever their own texture."""
+    regions, _ = ndimage.label(smooth)
+    areas = np.bincount(regions[smooth], minlength=1)
+    if areas.max() < _LARGEST_REGION_SHARE * smooth.size:
+        return np.zeros_like(smooth)
+    sky = regions == areas.argmax()
+    holes, count = ndimage.label(_grow(_shrink(~sky, 3), 3))
+    rim = _grow(sky, 1)
+    area, length, stepped = (
+        np.bincount(part.ravel(), minlength=count + 1)
+        for part in (holes, holes[rim], holes[rim & _grow(steps, 1)])
+    )
+    foreign = (stepped > 0.75 * length) & (area > 2 * _CLOUDLET_SHARE * smooth.size)
+    foreign &= area < _LARGEST_REGION_SHARE * smooth.size
+    foreign[0] = False
+    return foreign[holes]
 
 
 def _above_ground(mask: np.ndarray) -> np.ndarray:

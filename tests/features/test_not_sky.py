@@ -40,6 +40,11 @@ def test_finds_shapes_and_colours_that_are_no_kind_of_occluder_here(paint):
     assert found[~DISC].mean() < 0.05
 
 
+def test_finds_a_thing_with_a_texture_of_its_own():
+    pattern = 128 + 120 * np.sin(np.stack([X / 3, Y / 4, (X + Y) / 5], axis=-1))
+    assert find_not_sky(np.where(DISC[..., None], pattern, daylight(2)))[DISC].mean() > 0.98
+
+
 @pytest.mark.parametrize("cloud_px", [1.5, 4, 16])
 def test_leaves_cloud_alone(cloud_px):
     assert not any(find_not_sky(daylight(seed, cloud_px=cloud_px)).any() for seed in range(4))
