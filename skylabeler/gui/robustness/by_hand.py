@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from skylabeler.analysis.occluders import KINDS, Box, Occluder
 from skylabeler.gui import theme
 from skylabeler.gui.actions import Actions
-from skylabeler.gui.robustness.painting import occluded_picture
 from skylabeler.gui.robustness.readout import Readout
+from skylabeler.gui.sky.occluded import occluded_picture
 from skylabeler.gui.sky.overlay import NO_MARKS, predicted_marks
 from skylabeler.gui.sky.picture import Picture, wash
 from skylabeler.gui.sky.view import SkyView

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from skylabeler.camera.grid import OUTSIDE
 from skylabeler.gui import theme
-from skylabeler.gui.robustness.gallery import Tile, TileGallery
+from skylabeler.gui.sky.tiles import Tile, TileGallery
 from skylabeler.gui.state.background import WORK, Latest, lane_for
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.bars import Bars

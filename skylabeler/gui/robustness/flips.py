@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 
 from skylabeler.analysis.occluders import Occluder
 from skylabeler.analysis.occlusion import Outcome
-from skylabeler.gui.robustness.gallery import Tile, TileGallery
+from skylabeler.gui.sky.tiles import Tile, TileGallery
 from skylabeler.gui.state.session import Session
 from skylabeler.project.occlusion import field_of
 

@@ -17,6 +17,14 @@ from skylabeler.gui.widgets.table import Table
 _POLICY = QSizePolicy.Policy
 
 
+def plot_card(title: str, plot: Plot) -> QWidget:
+    """The plot takes the room that is left, and asks for none."""
+    policy = QSizePolicy(_POLICY.Ignored, _POLICY.Ignored)
+    policy.setVerticalStretch(1)
+    plot.setSizePolicy(policy)
+    return card(title, plot)
+
+
 class Results(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -30,7 +38,7 @@ class Results(QWidget):
         self.gallery, self._flip_count = FlipGallery(session), text(role="muted", wrap=True)
         choices = row(self.model, self.share, STRETCH)
         lower = row(
-            card("Accuracy, with 95% intervals", self.plot),
+            plot_card("Accuracy, with 95% intervals", self.plot),
             card("Answers that flipped", choices, self._flip_count, self.gallery),
             spacing=12,
         )
@@ -38,7 +46,6 @@ class Results(QWidget):
         lower.setStretch(1, 5)
         upper = card("Accuracy by share hidden", row(self.kind, self._caption), self.table)
         self._caption.setSizePolicy(_POLICY.Expanding, _POLICY.Preferred)
-        self.plot.setSizePolicy(_POLICY.Ignored, _POLICY.Ignored)  # takes the room that is left
         page = column(upper, lower, spacing=12, margin=12)
         page.setStretch(1, 1)
         self.setLayout(page)
