@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skylabeler.gui.dialogs.files import ask_folder, ask_open, ask_save
-from skylabeler.gui.label.words import count
 from skylabeler.gui.state.background import FOREGROUND, THREAD, WORK, lane_for
 from skylabeler.gui.state.session import Session
+from skylabeler.gui.words import count
 from skylabeler.labels.classes import CELLS
 from skylabeler.project import errands, exchange, indexing
 

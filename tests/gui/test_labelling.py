@@ -103,6 +103,18 @@ def test_a_blind_frame_shows_no_model_and_its_votes_say_so(observer, session):
     assert origins(session, session.record) == {1: BLIND, 2: PAINTED}
 
 
+def test_votes_after_a_look_in_review_are_not_blind(observer, window, session):
+    session.project.update_settings(blind_share=1)
+    session.refresh()
+    observer.settle()
+    observer.stroke(1)
+    observer.wait(window.show_workspace("Review").compare.panels.isVisible)
+    observer.press("L")
+    observer.settle()
+    observer.stroke(2)
+    assert origins(session, session.record) == {1: BLIND, 2: PAINTED}
+
+
 def test_a_model_that_learnt_colleagues_votes_is_silent_until_i_vote(labelled, observer, session):
     train(session.project)
     session.models_changed.emit()

@@ -55,6 +55,14 @@ def test_disputes_are_ruled_by_key_one_after_another(review, window, session, id
     qtbot.waitUntil(lambda: review.compare.history.table.rows[0][1:3] == ("withdrawn", "ruling"))
 
 
+def test_a_party_to_a_dispute_is_not_said_to_match_the_merge(review, window, session, qtbot):
+    seats = review.compare.panels.seats
+    assert [seat.says.text() for seat in seats] == ["2 in dispute", "2 in dispute", "no votes"]
+    qtbot.keyClick(window, KEY.Key_1)
+    said = {"1 in dispute", "1 against the merge", "no votes"}
+    qtbot.waitUntil(lambda: {seat.says.text() for seat in seats} == said)
+
+
 def test_a_click_chooses_the_cell_and_the_views_zoom_together(review, window, session, ids, qtbot):
     views = review.compare.panels.views
     qtbot.mouseClick(views[1].viewport(), LEFT, pos=views[1].position_of(2))
@@ -102,14 +110,14 @@ def test_agreement_and_the_gallery_s_one_key_fix(window, session, ids, truth, qt
     ]
 
     qtbot.mouseClick(bar, LEFT, pos=bar.tabRect(2).center())
-    qtbot.waitUntil(lambda: bool(gallery.cards.suspects), timeout=PATIENCE_MS)
-    cards = [(each.frame_id, each.cells) for each in gallery.cards.suspects]
-    card = gallery.cards.index(cards.index((ids[1], (3,))))
+    qtbot.waitUntil(lambda: bool(gallery.shown), timeout=PATIENCE_MS)
+    cards = [(each.frame_id, each.cells) for each in gallery.shown]
+    card = gallery.list.model().index(cards.index((ids[1], (3,))), 0)
     gallery.list.scrollTo(card)
     qtbot.mouseClick(gallery.list.viewport(), LEFT, pos=gallery.list.visualRect(card).center())
     qtbot.keyClick(gallery.list, KEY.Key_F)
     assert label(session, ids[1], 3) == ("clear", "adjudicated")
-    assert len(gallery.cards.suspects) == len(cards) - 1
+    assert len(gallery.shown) == len(cards) - 1
 
 
 def test_the_menu_exports_a_training_set(review, window, tmp_path, monkeypatch, qtbot):

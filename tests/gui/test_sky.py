@@ -5,11 +5,11 @@ from PySide6.QtCore import Qt
 
 from skylabeler.camera.grid import CELL_COUNT
 from skylabeler.camera.lens import Calibration
-from skylabeler.gui.label.words import equatorial
 from skylabeler.gui.sky.picture import Picture
 from skylabeler.gui.sky.stretch import STRETCHES, difference, stretch
 from skylabeler.gui.sky.view import SkyView
 from skylabeler.gui.widgets.basics import column, panel
+from skylabeler.gui.words import equatorial
 
 NOISE = np.random.default_rng(1).normal(0, 3, (200, 200)).astype(np.float32)
 Y, X = np.mgrid[-100:100, -100:100]

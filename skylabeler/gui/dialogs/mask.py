@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QRadioButton, QSlider, QWidget
 from skylabeler.camera.geometry import Geometry, mask_shape, mask_step
 from skylabeler.gui import theme
 from skylabeler.gui.dialogs.base import Dialog
-from skylabeler.gui.label.words import count
 from skylabeler.gui.sky.overlay import Mark
 from skylabeler.gui.sky.picture import Picture, wash
 from skylabeler.gui.sky.view import SkyView
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import STRETCH, button, column, row, text
+from skylabeler.gui.words import count
 from skylabeler.labels.classes import BLOCKED
 from skylabeler.project.locating import set_mask
 from skylabeler.store.records import FrameRecord

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QLineEdit, QSpinBox
 
 from skylabeler.errors import SkyLabelerError
@@ -12,7 +12,8 @@ from skylabeler.gui.dialogs.reading_form import ReadingForm
 from skylabeler.gui.operations import report_calibration
 from skylabeler.gui.state.background import FOREGROUND
 from skylabeler.gui.state.session import Session
-from skylabeler.gui.widgets.basics import scrolling
+from skylabeler.gui.widgets.basics import column, scrolling, text
+from skylabeler.gui.widgets.wording import in_window_words
 from skylabeler.labels.votes import WHOLE_FRAME, clean_name, name_key
 from skylabeler.project.errands import reconfigure
 
@@ -40,7 +41,13 @@ class SettingsDialog(Dialog):
         self.blind.setValue(round(100 * project.settings.blind_share))
         self.form.rows.addRow("&Sky types", self.sky_types)
         self.form.rows.addRow("Bl&ind", self.blind)
-        self.lay_out(scrolling(self.form), QSize(620, 500))
+        # The dialog covers the banner that says what the stars suggest.
+        camera = project.camera_for(session.record) if session.record else None
+        problem = camera.problem if camera and not camera.calibration else ""
+        self.advice = text(in_window_words(problem or ""), "warning", wrap=True)
+        self.advice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.lay_out(column(self.advice, scrolling(self.form)), QSize(620, 500))
+        self.advice.setVisible(bool(problem))
 
     def carry_out(self) -> None:
         session, changes = self._session, self.form.settings()

@@ -10,7 +10,6 @@ from skylabeler.frames.frame import ReadOptions
 from skylabeler.gui.dialogs.base import Dialog
 from skylabeler.gui.dialogs.files import ask_folder
 from skylabeler.gui.dialogs.reading_form import ReadingForm
-from skylabeler.gui.label.words import count
 from skylabeler.gui.state.background import Background
 from skylabeler.gui.widgets.basics import (
     STRETCH,
@@ -22,6 +21,7 @@ from skylabeler.gui.widgets.basics import (
     scrolling,
     text,
 )
+from skylabeler.gui.words import count
 from skylabeler.project.creating import Survey
 from skylabeler.project.recent import default_folder
 

@@ -15,8 +15,7 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from skylabeler.gui import icons, theme
-from skylabeler.gui.label import words
+from skylabeler.gui import icons, theme, words
 from skylabeler.gui.label.frame_model import FrameModel
 from skylabeler.gui.state.browser import ALL, CONFIDENCES, MOON_FILTERS, STATUSES
 from skylabeler.gui.state.labelling import Labelling

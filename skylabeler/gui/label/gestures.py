@@ -8,9 +8,9 @@ from PySide6.QtCore import QObject, QTimer
 
 from skylabeler.camera import grid
 from skylabeler.camera.lens import Calibration
+from skylabeler.gui import words
 from skylabeler.gui.actions import Actions, Handler
 from skylabeler.gui.commands import TYPE_KEYS
-from skylabeler.gui.label import words
 from skylabeler.gui.label.stage import Stage
 from skylabeler.gui.state.labelling import ERASE, UNSURE, Labelling
 from skylabeler.labels.classes import CELL_CLASSES, CLEAR, COVERED

@@ -7,9 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from skylabeler.camera.grid import OUTSIDE
-from skylabeler.gui import theme
+from skylabeler.gui import theme, words
 from skylabeler.gui.commands import TYPE_KEYS
-from skylabeler.gui.label import words
 from skylabeler.gui.sky.overlay import Mark
 from skylabeler.gui.state.labelling import Labelling, Sight
 from skylabeler.gui.state.training import describe, model_title

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QFrame
 
+from skylabeler.gui import words
 from skylabeler.gui.actions import Actions
-from skylabeler.gui.label import words
 from skylabeler.gui.state.labelling import MINE, Labelling, Sight
 from skylabeler.gui.widgets.basics import Elided, button, row, set_role, tip
 from skylabeler.gui.widgets.states import Banner

@@ -6,8 +6,7 @@ from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate
 
-from skylabeler.gui import icons, theme
-from skylabeler.gui.label import words
+from skylabeler.gui import icons, theme, words
 from skylabeler.gui.label.frame_model import FrameModel
 from skylabeler.gui.sky.thumbnail import thumbnail
 from skylabeler.gui.state.labelling import Labelling, Sight

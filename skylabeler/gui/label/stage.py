@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
 
-from skylabeler.gui import theme
+from skylabeler.gui import theme, words
 from skylabeler.gui.actions import Actions
-from skylabeler.gui.label import words
 from skylabeler.gui.sky.annotations import StarMarks
 from skylabeler.gui.sky.overlay import NO_MARKS
 from skylabeler.gui.sky.picture import Picture, wash

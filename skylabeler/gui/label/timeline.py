@@ -191,7 +191,8 @@ class Timeline(QWidget):
             )
             x, bottom = round(self.x_of(time)), round(self._row(0).top())
             painter.drawLine(x, bottom - 8, x, bottom)
-            painter.drawText(x + 4, bottom - 4, name)
+            if x + 4 + self.fontMetrics().horizontalAdvance(name) <= self.width():
+                painter.drawText(x + 4, bottom - 4, name)
 
     def _paint_light(self, painter: QPainter, night: Night) -> None:
         look, row = theme.current(), self._row(0).adjusted(0, 2, 0, -2)

@@ -14,9 +14,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from skylabeler.gui import words
 from skylabeler.gui.actions import Actions, Handler
 from skylabeler.gui.dialogs.files import ask_save
-from skylabeler.gui.label import words
 from skylabeler.gui.label.frame_list import FrameList
 from skylabeler.gui.label.gestures import Gestures
 from skylabeler.gui.label.inspector import Inspector, SkyTypes

@@ -10,7 +10,6 @@ from skylabeler.gui.state.background import Task, lane_for
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import (
     STRETCH,
-    Elided,
     button,
     choice,
     column,
@@ -43,7 +42,7 @@ class ComparePage(QWidget):
         self.search = QCheckBox("Tune in each fold")
         self.search.setToolTip("PSO for XGBoost, a grid search for the baselines. Slow.")
         self.start = button("Evaluate", self._start, primary=True)
-        self.cancel, self._step = button("Cancel", self._cancel), Elided(role="muted")
+        self.cancel = button("Cancel", self._cancel)
         self.notes = text(role="warning", wrap=True)
         self.notes.setContentsMargins(12, 6, 12, 6)
         self.results = Results(session)
@@ -59,7 +58,7 @@ class ComparePage(QWidget):
     def _controls(self) -> QWidget:
         models = scrolling(panel(column(*self.models.values(), STRETCH, spacing=4)))
         parts = models, text("Split", "heading"), self.split, self.search
-        running = self.start, self.cancel, self._step
+        running = self.start, self.cancel
         controls = panel(column(text("Models", "heading"), *parts, *running, margin=12), "panel")
         controls.setFixedWidth(210)
         return controls
@@ -96,21 +95,17 @@ class ComparePage(QWidget):
             split=self.split.currentData(),
             tune=self.search.isChecked(),
             lane=lane_for(LANE, name),
-            title=f"Evaluating {name}",
+            title="Evaluating",
             on_done=self._keep,
             on_failed=self._note_problem,
         )
-        task.progressed.connect(self._advance)
+        task.progressed.connect(self.states.show_progress)
         task.ended.connect(self._refresh)
         return task
 
     def _cancel(self) -> None:
         for task in self._tasks:
             task.cancel()
-
-    def _advance(self, stage: str, done: int, total: int) -> None:
-        self._step.setText(f"{done} of {total} · {stage}")
-        self.states.show_progress(stage, done, total)
 
     def _keep(self, evaluations: list[Evaluation]) -> None:
         for each in evaluations:
@@ -128,7 +123,6 @@ class ComparePage(QWidget):
         running = any(task.running and not task.cancelled for task in self._tasks)
         self.start.setVisible(not running)
         self.cancel.setVisible(running)
-        self._step.setVisible(running and bool(self._scored))
         notes = [*self._problems, *(note for each in self._scored.values() for note in each.notes)]
         if self._scored:
             if self._revision != self._session.project.revision:

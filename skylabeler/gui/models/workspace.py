@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from skylabeler.gui.actions import Actions
 from skylabeler.gui.models.comparing import ComparePage
+from skylabeler.gui.models.fine_tuning import FineTuningPage
 from skylabeler.gui.models.versions import TrainPage
-from skylabeler.gui.robustness.fine_tuning import FineTuningPage
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import column
 

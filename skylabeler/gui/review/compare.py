@@ -116,6 +116,7 @@ class Compare(QWidget):
             show = ("Show their votes anyway", self._veil.lift)
             self.states.show_empty("You have not voted on this frame", detail, show, "hide")
         else:
+            session.reveal(record.id)
             self.panels.show_frame()
             self.states.show_content()
             self._show_cell()

@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QWidget
 
 from skylabeler.gui.dialogs.files import ask_folder
-from skylabeler.gui.label.words import count
 from skylabeler.gui.state.session import Session
+from skylabeler.gui.words import count
 
 
 def export_training_set(window: QWidget, session: Session) -> None:

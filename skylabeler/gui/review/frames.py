@@ -5,12 +5,12 @@ from collections.abc import Collection
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from skylabeler.gui.label.words import count, frame_title, short_name
 from skylabeler.gui.state.background import THREAD, Latest
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import Elided, choice, column, text
 from skylabeler.gui.widgets.lazy import WhenShown
 from skylabeler.gui.widgets.table import Table
+from skylabeler.gui.words import count, frame_title, short_name
 from skylabeler.project.reviewing import dispute_counts
 from skylabeler.store.records import FrameRecord
 

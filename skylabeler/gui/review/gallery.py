@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QListView, QWidget
+from PySide6.QtWidgets import QWidget
 
+from skylabeler.camera.grid import CELL_COUNT
 from skylabeler.gui.actions import Actions
-from skylabeler.gui.label.words import count
-from skylabeler.gui.review.cards import Cards
 from skylabeler.gui.review.veil import Veil
+from skylabeler.gui.sky.overlay import Mark
+from skylabeler.gui.sky.tiles import Tile, TileGallery
 from skylabeler.gui.state.background import Task, lane_for
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import (
@@ -24,6 +25,7 @@ from skylabeler.gui.widgets.basics import (
 )
 from skylabeler.gui.widgets.lazy import WhenShown
 from skylabeler.gui.widgets.states import States
+from skylabeler.gui.words import count, frame_title
 from skylabeler.labels.classes import CELLS
 from skylabeler.models.registry import DEFAULT_CNN
 from skylabeler.project import voting
@@ -32,6 +34,7 @@ from skylabeler.project.reviewing import suspects
 if TYPE_CHECKING:
     from skylabeler.analysis.suspects import Suspect
 
+_SIDE = 230
 _KINDS = {True: "Probable label mistakes", False: "Confident errors of the model"}
 
 
@@ -44,8 +47,8 @@ class Gallery(QWidget):
         self._found: Sequence[Suspect] | None = None
         self._found_at = 0  # the project's revision
         self._task: Task | None = None
-        self.list = QListView()
-        self.cards = Cards(session, self.list)
+        self.shown: Sequence[Suspect] = ()
+        self.list = TileGallery(session, _SIDE, caption_lines=3)
         self.kind = choice(_KINDS, "Which cards")
         self.kind.setMinimumContentsLength(28)
         self.note = Elided(role="muted")
@@ -96,7 +99,8 @@ class Gallery(QWidget):
 
     def _done(self, found: "list[Suspect]") -> None:
         self._task, self._found = None, found
-        mistakes_first = any(each.label_mistake for each in found) or not found
+        standing = [each for each in found if self._what_is_left(each)]
+        mistakes_first = any(each.label_mistake for each in standing) or not standing
         self.kind.setCurrentIndex(self.kind.findData(mistakes_first))
         self._list()
         if self.isVisible():
@@ -109,14 +113,25 @@ class Gallery(QWidget):
         totals = {kind: sum(each.label_mistake == kind for each in standing) for kind in _KINDS}
         wanted = self.kind.currentData()
         set_options(self.kind, {k: f"{name} ({totals[k]})" for k, name in _KINDS.items()}, wanted)
-        shown = [
+        self.shown = shown = [
             s for s in standing if s.label_mistake == wanted and not self._veil.hides(s.frame_id)
         ]
         place = max(self.list.currentIndex().row(), 0)
-        self.cards.show(shown)
-        self.list.setCurrentIndex(self.cards.index(min(place, len(shown) - 1)))
+        self.list.show_tiles([self._card(each) for each in shown])
+        self.list.setCurrentIndex(self.list.model().index(min(place, len(shown) - 1), 0))
         self._explain(len(shown), hidden=totals[wanted] - len(shown))
         self._actions.refresh()
+
+    def _card(self, suspect: "Suspect") -> Tile:
+        cells = f"{count(len(suspect.cells), 'cell')} " if self._session.task == CELLS else ""
+        caption = (
+            f"{cells}labelled {suspect.label}\n"
+            f"model: {suspect.answer}, {suspect.confidence:.0%}\n"
+            f"{frame_title(self._session.project.frame(suspect.frame_id))}"
+        )
+        mark = Mark(suspect.label)
+        marks = [mark if cell in suspect.cells else None for cell in range(CELL_COUNT)]
+        return Tile(suspect.frame_id, caption, marks=marks)
 
     def _explain(self, shown: int, hidden: int) -> None:
         stale = self._session.project.revision != self._found_at
@@ -130,7 +145,8 @@ class Gallery(QWidget):
             self.states.show_empty("You have not voted on these frames", detail, remedy, "hide")
         else:
             detail = (
-                "Each night is judged by a model trained on the others, so it takes two or more."
+                "Each night's labels are checked by a model trained on the other nights. "
+                "Label more nights, then look again."
             )
             self.states.show_empty("Nothing to look at here", detail, icon_name="accept")
 
@@ -148,7 +164,7 @@ class Gallery(QWidget):
     @property
     def _current(self) -> "Suspect | None":
         index = self.list.currentIndex()
-        return self.cards.suspects[index.row()] if index.isValid() else None
+        return self.shown[index.row()] if index.isValid() else None
 
     def _fix(self) -> None:
         if suspect := self._current:

@@ -1,13 +1,11 @@
 """The chosen cell: where it stands, how to rule on it, and all that was ever said of it."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from skylabeler.gui.actions import Actions, key_names
-from skylabeler.gui.label.words import cell_place
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import (
     STRETCH,
@@ -21,6 +19,7 @@ from skylabeler.gui.widgets.basics import (
     tool,
 )
 from skylabeler.gui.widgets.table import Table
+from skylabeler.gui.words import cell_place
 from skylabeler.labels.classes import CELL_CLASSES, CELLS
 from skylabeler.labels.votes import FLAG, RULING, WHOLE_FRAME, Ballot
 from skylabeler.project.reviewing import counted_cells
@@ -38,8 +37,10 @@ class CellHistory(QWidget):
         self._sky_types = choice({}, "Rule on the sky type")
         self._sky_types.activated.connect(self._rule_sky_type)
         buttons = [tool(actions[f"rule.{label}"]) for label in (*CELL_CLASSES, "none")]
-        keys = [text(key_names(each.defaultAction()), "muted") for each in buttons]
-        self._buttons = panel(row(*chain.from_iterable(zip(keys, buttons, strict=True)), spacing=2))
+        pairs = [
+            row(text(key_names(each.defaultAction()), "muted"), each, spacing=0) for each in buttons
+        ]
+        self._buttons = panel(row(*pairs, spacing=14))
         rule = row(text("Rule", "heading"), self._buttons, self._sky_types, STRETCH)
         self.setLayout(column(self.title, self.standing, rule, self.table, spacing=4, margin=4))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)

@@ -169,5 +169,9 @@ class Panels(QWidget):
 
 
 def _differences(said: Mapping[int, str], merged: Mapping[int, str]) -> str:
-    count = sum(merged.get(cell, DISPUTED) not in (label, DISPUTED) for cell, label in said.items())
-    return f"{count} against the merge" if count else "as the merge"
+    shared = [(label, merged[cell]) for cell, label in said.items() if cell in merged]
+    if against := sum(verdict not in (label, DISPUTED) for label, verdict in shared):
+        return f"{against} against the merge"
+    if disputed := sum(verdict == DISPUTED for _, verdict in shared):
+        return f"{disputed} in dispute"
+    return "as the merge" if shared else ""

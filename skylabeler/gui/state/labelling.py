@@ -49,7 +49,6 @@ class Labelling(QObject):
         self.brush, self.view = COVERED, MINE
         self._stroke: set[int] = set()
         self._unsure: dict[tuple[str, str], set[int]] = defaultdict(set)
-        self._peeked: set[tuple[str, str]] = set()  # blind frames whose secrets have been seen
         session.frame_changed.connect(self._stroke.clear)
 
     # Seeing
@@ -64,7 +63,7 @@ class Labelling(QObject):
         if self.view == MINE:
             return self.own_sight(record)
         if session.may_see_others(record.id):
-            self._peeked.add(self._key(record))
+            session.reveal(record.id)
             return self.merged_sight(record) if self.view == MERGE else self._model_sight(record)
         if self.view == MERGE:
             voted = session.project.tally(record.id).labels
@@ -226,7 +225,8 @@ class Labelling(QObject):
         return saved
 
     def _origin(self, record: FrameRecord) -> str:
-        return BLIND if self.is_blind(record) and self._key(record) not in self._peeked else PAINTED
+        unseen = self.is_blind(record) and not self.session.was_revealed(record.id)
+        return BLIND if unseen else PAINTED
 
 
 @lru_cache(maxsize=16)

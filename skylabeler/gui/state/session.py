@@ -16,7 +16,7 @@ from skylabeler.gui.state.pictures import Pictures
 from skylabeler.gui.state.predictions import Predictions
 from skylabeler.gui.state.training import Training
 from skylabeler.labels.classes import CELLS
-from skylabeler.labels.votes import WHOLE_FRAME, clean_name
+from skylabeler.labels.votes import WHOLE_FRAME, clean_name, name_key
 from skylabeler.project.core import Project
 from skylabeler.project.indexing import sync_times
 from skylabeler.project.voting import Gesture
@@ -63,6 +63,7 @@ class Session(QObject):
             project.frames,
             project.cameras,
         )
+        self._revealed: set[tuple[str, str]] = set()  # an annotator's key and a frame's id
         self._trouble = ""
         self._poll = QTimer(self, interval=REFRESH_MS)
         self._poll.timeout.connect(self.refresh)
@@ -148,6 +149,13 @@ class Session(QObject):
 
     def may_see_others(self, frame_id: str) -> bool:
         return bool(self.my_votes(frame_id))
+
+    def reveal(self, frame_id: str) -> None:
+        """This person is shown other answers on the frame: no later vote there is blind."""
+        self._revealed.add((name_key(self.annotator), frame_id))
+
+    def was_revealed(self, frame_id: str) -> bool:
+        return (name_key(self.annotator), frame_id) in self._revealed
 
     def perform(
         self, title: str, operation: Callable[..., Gesture], /, *args: Any, **kwargs: Any

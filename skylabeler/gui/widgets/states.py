@@ -3,7 +3,14 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QProgressBar, QStackedWidget, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QFrame,
+    QProgressBar,
+    QStackedWidget,
+    QToolButton,
+    QWidget,
+)
 
 from skylabeler.gui.icons import icon
 from skylabeler.gui.widgets.basics import (
@@ -99,5 +106,8 @@ class Banner(QFrame):
             old.deleteLater()
         for remedy in remedies:
             self._buttons.addWidget(button(*remedy))
+        # A clicked button would keep the focus, and pass it to some drop-down list on hiding.
+        for each in self.findChildren(QAbstractButton):
+            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         set_role(self, "alarm" if alarm else "banner")
         self.show()

@@ -1,0 +1,120 @@
+"""Frames as small pictures with captions. Only those in view are read and drawn."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPixmap
+from PySide6.QtWidgets import QListView
+
+from skylabeler.analysis.occluders import Occluder
+from skylabeler.gui import theme
+from skylabeler.gui.sky.occluded import occluded_picture
+from skylabeler.gui.sky.overlay import NO_MARKS, Marks
+from skylabeler.gui.sky.thumbnail import thumbnail
+from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.basics import tip
+from skylabeler.labels.classes import CELLS
+
+_ROLE = Qt.ItemDataRole
+
+
+@dataclass(frozen=True)
+class Tile:
+    frame_id: str
+    caption: str
+    cells: Collection[int] = ()
+    occluder: Occluder | None = None
+    alarming: bool = False
+    marks: Marks = NO_MARKS
+
+
+class TileGallery(QListView):
+    tile_chosen = Signal(Tile)  # by a click, or by Enter
+
+    def __init__(self, session: Session, side: int, caption_lines: int = 2) -> None:
+        super().__init__()
+        size = QSize(side + 12, side + caption_lines * self.fontMetrics().height() + 14)
+        self._tiles = _Tiles(session, side, size)
+        self.setModel(self._tiles)
+        self.setViewMode(QListView.ViewMode.IconMode)
+        self.setMovement(QListView.Movement.Static)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setUniformItemSizes(True)
+        self.setIconSize(QSize(side, side))
+        self.setGridSize(size)
+        self.clicked.connect(self._choose)
+        session.thumbnails.ready.connect(self._repaint)
+        session.thumbnails.dropped.connect(self._redraw)
+        theme.themes.changed.connect(self._redraw)
+
+    @property
+    def tiles(self) -> Sequence[Tile]:
+        return self._tiles.tiles
+
+    def show_tiles(self, tiles: Sequence[Tile]) -> None:
+        self._tiles.beginResetModel()
+        self._tiles.tiles, self._tiles.drawn = tiles, {}
+        self._tiles.endResetModel()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
+            self._choose(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def _choose(self, index: QModelIndex) -> None:
+        self.tile_chosen.emit(self.tiles[index.row()])
+
+    def _repaint(self) -> None:
+        self.viewport().update()
+
+    def _redraw(self) -> None:
+        self._tiles.drawn = {}
+        self._repaint()
+
+
+class _Tiles(QAbstractListModel):
+    def __init__(self, session: Session, side: int, size: QSize) -> None:
+        super().__init__()
+        self._session, self._side, self._size = session, side, size
+        self.tiles: Sequence[Tile] = ()
+        self.drawn: dict[int, QPixmap] = {}
+
+    def rowCount(self, parent: Any = None) -> int:
+        return len(self.tiles)
+
+    def data(self, index: Any, role: int = _ROLE.DisplayRole) -> Any:
+        tile = self.tiles[index.row()]
+        match role:
+            case _ROLE.DisplayRole:
+                return tile.caption
+            case _ROLE.DecorationRole:
+                return _untinted(self.drawn.get(index.row()) or self._draw(index.row(), tile))
+            case _ROLE.ToolTipRole:
+                return tip(f"{self._session.project.frame(tile.frame_id).name}\n{tile.caption}")
+            case _ROLE.ForegroundRole if tile.alarming:
+                return QColor(theme.current().danger)
+            case _ROLE.SizeHintRole:
+                return self._size
+        return None
+
+    def _draw(self, row: int, tile: Tile) -> QPixmap:
+        session = self._session
+        record = session.project.frame(tile.frame_id)
+        if not (picture := session.thumbnails.get(record)):
+            return thumbnail(None, self._side)
+        session.reveal(tile.frame_id)  # every tile tells a label or a model's answer
+        picture = occluded_picture(picture, tile.occluder) if tile.occluder else picture
+        calibration = session.calibration_for(record) if session.task == CELLS else None
+        self.drawn[row] = thumbnail(picture, self._side, calibration, tile.marks, tile.cells)
+        return self.drawn[row]
+
+
+def _untinted(pixmap: QPixmap) -> QIcon:
+    """Qt would tint the selected picture, and its cloud is being judged."""
+    icon = QIcon(pixmap)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
+    return icon
