@@ -107,7 +107,8 @@ class Evaluation:
         answers = self.held_out.answers % (len(self.classes) + 1)
         found = self.held_out.take((self.held_out.samples.labels == label) & (answers == answer))
         sureness = found.probabilities.max(axis=1)
-        return [Case(*found.keys[row], float(sureness[row])) for row in np.argsort(-sureness)]
+        cases = [Case(*key, float(sure)) for key, sure in zip(found.keys, sureness, strict=True)]
+        return [cases[row] for row in np.argsort(-sureness)]
 
     def to_dict(self) -> dict[str, Any]:
         score = self.accuracy

@@ -33,7 +33,7 @@ def find_suspects(held_out: HeldOut, tally_of: Callable[[str], Tally]) -> list[S
     """Probable label mistakes, likeliest first, then the model's errors, most confident first."""
     groups = defaultdict(list)
     for row in np.flatnonzero(~held_out.right & (held_out.answers >= 0)):
-        one = _suspect(held_out, row, tally_of)
+        one = _suspect(held_out, int(row), tally_of)
         groups[one.frame_id, one.label, one.answer, one.label_mistake].append(one)
     return sorted(map(_together, groups.values()), key=_rank, reverse=True)
 

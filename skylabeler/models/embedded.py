@@ -151,7 +151,7 @@ class EmbeddingModel(ABC):
         return fit_temperature(np.concatenate(logits), samples.labels[rows], evidence=frames)
 
     def _explanation(self, residuals: np.ndarray, code: np.ndarray) -> Explanation:
-        strongest = [atom for atom in np.argsort(-code)[:ATOMS_EXPLAINED] if code[atom] > 0]
+        strongest = [int(atom) for atom in np.argsort(-code)[:ATOMS_EXPLAINED] if code[atom] > 0]
         return Explanation(
             {self.classes[label]: float(residuals[label]) for label in np.unique(self.labels)},
             tuple(

@@ -61,13 +61,13 @@ def _spread(count: int, dimensions: int, rng: np.random.Generator) -> np.ndarray
 @contextmanager
 def _contained(seed: int) -> Iterator[None]:
     """pyswarms configures logging from LOG_CFG, and draws from numpy's global generator."""
-    configuration, generator = os.environ.get("LOG_CFG"), np.random.get_bit_generator()
+    configuration, state = os.environ.get("LOG_CFG"), np.random.get_state()  # noqa: NPY002
     os.environ["LOG_CFG"] = str(RESOURCES / "pyswarms-logging.yaml")
-    np.random.set_bit_generator(np.random.PCG64(seed))
+    np.random.seed(seed)  # noqa: NPY002
     try:
         yield
     finally:
-        np.random.set_bit_generator(generator)
+        np.random.set_state(state)  # noqa: NPY002
         del os.environ["LOG_CFG"]
         if configuration is not None:
             os.environ["LOG_CFG"] = configuration
