@@ -7,6 +7,7 @@ from skylabeler.errors import SkyLabelerError
 from skylabeler.gui.sky.overlay import Mark
 from skylabeler.labels.votes import ACCEPTED, BLIND, PAINTED, VOTE, WHOLE_FRAME
 from skylabeler.project import voting
+from skylabeler.project.core import Project
 from skylabeler.project.training import train
 from skylabeler.sky.ephemeris import moon
 from tests.gui.observer import LEFT
@@ -103,13 +104,16 @@ def test_a_blind_frame_shows_no_model_and_its_votes_say_so(observer, session):
     assert origins(session, session.record) == {1: BLIND, 2: PAINTED}
 
 
-def test_votes_after_a_look_in_review_are_not_blind(observer, window, session):
+def test_votes_after_a_look_in_review_are_not_blind_even_after_reopening(observer, window, session):
     session.project.update_settings(blind_share=1)
     session.refresh()
     observer.settle()
     observer.stroke(1)
-    observer.wait(window.show_workspace("Review").compare.panels.isVisible)
-    observer.press("L")
+    merge = window.show_workspace("Review").compare.panels.merge.view
+    observer.wait(lambda: merge.marks[1])
+    session = window.show_project(Project.open(session.project.folder)).session
+    session.set_annotator("Ana")
+    window.show_workspace("Label")
     observer.settle()
     observer.stroke(2)
     assert origins(session, session.record) == {1: BLIND, 2: PAINTED}

@@ -16,10 +16,10 @@ from skylabeler.gui.state.pictures import Pictures
 from skylabeler.gui.state.predictions import Predictions
 from skylabeler.gui.state.training import Training
 from skylabeler.labels.classes import CELLS
-from skylabeler.labels.votes import WHOLE_FRAME, clean_name, name_key
+from skylabeler.labels.votes import WHOLE_FRAME, clean_name
 from skylabeler.project.core import Project
 from skylabeler.project.indexing import sync_times
-from skylabeler.project.voting import Gesture
+from skylabeler.project.voting import Gesture, is_blind
 from skylabeler.store.predictions import Prediction
 from skylabeler.store.records import FrameRecord
 
@@ -63,7 +63,6 @@ class Session(QObject):
             project.frames,
             project.cameras,
         )
-        self._revealed: set[tuple[str, str]] = set()  # an annotator's key and a frame's id
         self._trouble = ""
         self._poll = QTimer(self, interval=REFRESH_MS)
         self._poll.timeout.connect(self.refresh)
@@ -152,10 +151,14 @@ class Session(QObject):
 
     def reveal(self, frame_id: str) -> None:
         """This person is shown other answers on the frame: no later vote there is blind."""
-        self._revealed.add((name_key(self.annotator), frame_id))
+        if is_blind(self.project, frame_id):
+            preferences.remember(self._revealed_key(frame_id), "yes")
 
     def was_revealed(self, frame_id: str) -> bool:
-        return (name_key(self.annotator), frame_id) in self._revealed
+        return bool(preferences.recall(self._revealed_key(frame_id)))
+
+    def _revealed_key(self, frame_id: str) -> str:
+        return preferences.project_key(self.project.folder, f"seen-{frame_id}", self.annotator)
 
     def perform(
         self, title: str, operation: Callable[..., Gesture], /, *args: Any, **kwargs: Any
