@@ -27,7 +27,7 @@ class StarRule:
         cloud = SHARPNESS * np.log((column["cloud_share"] + 0.02) / (COVERED_SHARE + 0.02))
         veiled = np.logaddexp(np.nan_to_num(cloud), _veil_log_odds(column))
         return {
-            "cloud in the cell": cloud,
+            "amount of cloud": cloud,
             "moonlit veil": veiled - cloud,
             "few stars to judge by": (_sureness(column) - 1) * veiled,
         }

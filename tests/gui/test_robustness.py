@@ -4,7 +4,7 @@ from PySide6.QtTest import QTest
 
 from skylabeler.gui.robustness.code_panel import CodePanel
 from skylabeler.gui.state.background import THREAD, Background
-from skylabeler.project.predicting import predict_frame
+from skylabeler.project import voting
 from skylabeler.project.training import train
 
 LEFT = Qt.MouseButton.LeftButton
@@ -67,16 +67,18 @@ def test_answers_follow_a_dragged_occluder_and_the_map_shows(workspace, observer
     observer.wait(page.map_note.isVisible)
 
 
-def test_the_inspector_shows_a_cnn_answer_s_code(labelled, workspace, observer, session, qtbot):
-    project = session.project
-    train(project, "rwsrc")
-    panel = CodePanel(session)
-    qtbot.addWidget(panel)
+def test_the_inspector_shows_a_cnn_answer_s_code(labelled, workspace, observer, session):
+    voting.flag(session.project, "Ana", [session.record.id], "frost")  # keeps it out of the code
+    train(session.project, "rwsrc")
+    session.refresh()
+    observer.window.show_workspace("Label")
+    observer.stroke(3)  # until then, a model that has learnt the others' votes is not shown
+    observer.wait(lambda: observer.label.inspector.model.findData("rwsrc") > 0)
+    observer.choose(observer.label.inspector.model, "rwsrc")
     session.set_cell(3)
-    prediction = predict_frame(project, session.record, "rwsrc")
-    session.show_prediction(prediction)
-    observer.wait(panel.isVisible)
-    assert panel.residuals.rows[0][0] == prediction.labels[3]
-    assert panel.atoms.tiles[0].caption.startswith("label hidden")  # Ana has not voted
-    session.show_prediction(None)
+    observer.wait(lambda: any(map(CodePanel.isVisible, observer.label.findChildren(CodePanel))))
+    panel = observer.label.findChild(CodePanel)
+    assert panel.residuals.rows[0][0] == session.shown_prediction.labels[3]
+    assert panel.atoms.tiles[0].caption.startswith("label hidden")  # Ana has not voted there
+    observer.press("F2")
     assert not panel.isVisible()

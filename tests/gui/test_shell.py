@@ -8,6 +8,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QPushButton
 
 from skylabeler.gui import display, operations, theme
 from skylabeler.gui.accidents import catch_accidents, log_file
@@ -135,6 +136,17 @@ def test_a_zone_typed_into_the_settings_file_is_followed(observer, session):
     session.refresh()
     observer.wait(lambda: abs(before - session.record.timestamp - 7200) < 60)
     assert observer.label.title.text().startswith(f"{session.record.time_utc:%Y-%m-%d  %H:%M}")
+
+
+def test_a_click_in_a_banner_leaves_the_keys_with_the_sky(observer, window):
+    window.banner.say("Something happened.", ("Put it away", window.banner.hide))
+    observer.label.view.setFocus()
+    remedy = window.banner.findChild(QPushButton)
+    observer.wait(remedy.isVisible)
+    middle = remedy.mapTo(window, remedy.rect().center())
+    QTest.mouseClick(window.windowHandle(), LEFT, pos=middle)
+    assert not window.banner.isVisible()
+    assert observer.label.view.hasFocus()
 
 
 def test_the_circle_is_dragged_into_place(observer, window, session):

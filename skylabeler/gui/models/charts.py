@@ -6,7 +6,6 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from skylabeler.analysis.comparison import duels
 from skylabeler.analysis.evaluation import Evaluation
@@ -95,13 +94,6 @@ def profiles(plot: Plot, study: FeatureStudy) -> None:
         plot.line(means, np.arange(len(means)), theme.current().of(name), name, dots=True)
     _name_rows(plot, PROFILED)
     plot.setXRange(0, 1)
-
-
-def take_spare_room(widget: QWidget) -> None:
-    """A plot would otherwise ask for more than a small screen has, and make the page scroll."""
-    policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-    policy.setVerticalStretch(1)
-    widget.setSizePolicy(policy)
 
 
 def _intervals(plot: Plot, rows: Sequence[tuple[str, Accuracy | None, int]]) -> None:

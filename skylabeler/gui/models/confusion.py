@@ -9,10 +9,18 @@ from PySide6.QtWidgets import QFrame, QSplitter
 
 from skylabeler.analysis.evaluation import Case, Evaluation
 from skylabeler.camera.grid import OUTSIDE
-from skylabeler.gui.models.charts import take_spare_room
 from skylabeler.gui.sky.tiles import Tile, TileGallery
 from skylabeler.gui.state.session import Session
-from skylabeler.gui.widgets.basics import Elided, choice, column, panel, row, set_options, text
+from skylabeler.gui.widgets.basics import (
+    Elided,
+    choice,
+    column,
+    panel,
+    row,
+    set_options,
+    take_spare_room,
+    text,
+)
 from skylabeler.gui.widgets.lazy import WhenShown
 from skylabeler.gui.widgets.matrix import Matrix
 from skylabeler.labels.classes import UNKNOWN

@@ -2,12 +2,22 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QFormLayout, QSizePolicy, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
 from skylabeler.gui import theme
 from skylabeler.gui.state.background import Task, lane_for
 from skylabeler.gui.state.session import Session
-from skylabeler.gui.widgets.basics import STRETCH, button, card, choice, column, panel, row, text
+from skylabeler.gui.widgets.basics import (
+    STRETCH,
+    button,
+    card,
+    choice,
+    column,
+    panel,
+    row,
+    take_spare_room,
+    text,
+)
 from skylabeler.gui.widgets.lazy import WhenShown
 from skylabeler.gui.widgets.plot import Plot
 from skylabeler.gui.widgets.states import States
@@ -39,7 +49,7 @@ class FineTuningPage(QWidget):
             "accuracy": Plot("batch", "share right"),
         }
         for plot in self.plots.values():
-            plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            take_spare_room(plot)
         charts = row(
             *(card(f"Training {name}", plot) for name, plot in self.plots.items()), spacing=12
         )

@@ -14,7 +14,16 @@ from skylabeler.gui.models import charts
 from skylabeler.gui.models.confusion import ConfusionPage
 from skylabeler.gui.state.background import Latest
 from skylabeler.gui.state.session import Session
-from skylabeler.gui.widgets.basics import STRETCH, choice, column, panel, row, set_options, text
+from skylabeler.gui.widgets.basics import (
+    STRETCH,
+    choice,
+    column,
+    panel,
+    row,
+    set_options,
+    take_spare_room,
+    text,
+)
 from skylabeler.gui.widgets.lazy import WhenShown
 from skylabeler.gui.widgets.plot import Plot
 from skylabeler.gui.widgets.states import States
@@ -46,7 +55,7 @@ class Analysis(States):
         split.addWidget(plot)
         split.addWidget(self.table)
         split.setSizes([5500, 4500])
-        charts.take_spare_room(split)
+        take_spare_room(split)
         split.setMinimumHeight(240)
         parts = column(self.heading, split, self._note, margin=12)
         super().__init__(panel(parts, "panel"))

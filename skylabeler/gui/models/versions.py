@@ -9,7 +9,6 @@ from skylabeler.analysis.comparison import MISSING
 from skylabeler.analysis.validation import Validation
 from skylabeler.errors import SkyLabelerError
 from skylabeler.gui import theme
-from skylabeler.gui.models.charts import take_spare_room
 from skylabeler.gui.state.background import Task, explain
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.state.training import describe
@@ -23,6 +22,7 @@ from skylabeler.gui.widgets.basics import (
     panel,
     row,
     set_options,
+    take_spare_room,
     text,
 )
 from skylabeler.gui.widgets.lazy import WhenShown

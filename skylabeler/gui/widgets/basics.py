@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -132,6 +133,13 @@ def panel(layout: QLayout, role: str = "") -> QFrame:
 
 def card(title: str, *parts: Part) -> QFrame:
     return panel(column(text(title, "heading"), *parts, margin=12), "card")
+
+
+def take_spare_room(widget: QWidget) -> None:
+    """A plot would otherwise ask for more than a small screen has, and make the page scroll."""
+    policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+    policy.setVerticalStretch(1)
+    widget.setSizePolicy(policy)
 
 
 def scrolling(contents: QWidget) -> QScrollArea:
