@@ -17,7 +17,7 @@ from skylabeler.gui.sky.occluded import occluded_picture
 from skylabeler.gui.sky.overlay import NO_MARKS, predicted_marks
 from skylabeler.gui.sky.picture import Picture, wash
 from skylabeler.gui.sky.view import SkyView
-from skylabeler.gui.state.background import THREAD, Latest, lane_for
+from skylabeler.gui.state.background import THREAD, WORK, Latest, lane_for
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets import basics
 from skylabeler.gui.widgets.basics import STRETCH, button, choice, column, panel, row, text
@@ -124,6 +124,7 @@ class ByHand(QWidget):
         self._name.setText(self._session.record.name if self._session.record else "")
         self.readout.show_answers(None)
         self.view.show_marks(NO_MARKS)
+        self.view.highlight([])
         self.roi.setPen(theme.current().accent, width=2)
         self.map.setEnabled(not self._obstacle())
         if obstacle := self._obstacle():
@@ -172,6 +173,7 @@ class ByHand(QWidget):
         self.view.show_picture(picture, calibration)
 
     def _show_answers(self, answers: tuple[Prediction, Prediction]) -> None:
+        self._session.reveal(answers[0].frame_id)
         self.readout.show_answers(answers)
         if self._session.task == CELLS:
             self.view.show_marks(predicted_marks(answers[1].probabilities, answers[1].blocked))
@@ -189,7 +191,7 @@ class ByHand(QWidget):
                 self._falls = falls
                 self._show_map()
 
-        lane = lane_for(LANE, self.model.currentData())
+        lane = lane_for(WORK, self.model.currentData())  # dragging must not wait for the map
         self._session.background.run(
             dependence_map, *asked[0], asked[1], lane=lane, title="Mapping", on_done=keep
         )

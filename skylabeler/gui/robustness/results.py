@@ -10,19 +10,20 @@ from skylabeler.analysis.occlusion_tables import caption, paper_table
 from skylabeler.gui import theme
 from skylabeler.gui.robustness.flips import FlipGallery
 from skylabeler.gui.state.session import Session
-from skylabeler.gui.widgets.basics import STRETCH, card, choice, column, row, set_options, text
+from skylabeler.gui.widgets.basics import (
+    STRETCH,
+    card,
+    choice,
+    column,
+    row,
+    set_options,
+    take_spare_room,
+    text,
+)
 from skylabeler.gui.widgets.plot import Plot
 from skylabeler.gui.widgets.table import Table
 
 _POLICY = QSizePolicy.Policy
-
-
-def plot_card(title: str, plot: Plot) -> QWidget:
-    """The plot takes the room that is left, and asks for none."""
-    policy = QSizePolicy(_POLICY.Ignored, _POLICY.Ignored)
-    policy.setVerticalStretch(1)
-    plot.setSizePolicy(policy)
-    return card(title, plot)
 
 
 class Results(QWidget):
@@ -38,7 +39,7 @@ class Results(QWidget):
         self.gallery, self._flip_count = FlipGallery(session), text(role="muted", wrap=True)
         choices = row(self.model, self.share, STRETCH)
         lower = row(
-            plot_card("Accuracy, with 95% intervals", self.plot),
+            card("Accuracy, with 95% intervals", self.plot),
             card("Answers that flipped", choices, self._flip_count, self.gallery),
             spacing=12,
         )
@@ -46,6 +47,7 @@ class Results(QWidget):
         lower.setStretch(1, 5)
         upper = card("Accuracy by share hidden", row(self.kind, self._caption), self.table)
         self._caption.setSizePolicy(_POLICY.Expanding, _POLICY.Preferred)
+        take_spare_room(self.plot)
         page = column(upper, lower, spacing=12, margin=12)
         page.setStretch(1, 1)
         self.setLayout(page)
