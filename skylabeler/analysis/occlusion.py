@@ -161,7 +161,7 @@ class _Examinee:
 
 
 def _fits_by_group(subject: Subject, seed: int, progress: Progress) -> dict[str, Model]:
-    """For each night or group, a model that has neither trained nor been tuned on it."""
+    """For each night or group, a model that has not trained on it."""
     samples = subject.samples
     if not subject.learns:
         return dict.fromkeys(samples.groups, subject.make_model())
@@ -170,6 +170,5 @@ def _fits_by_group(subject: Subject, seed: int, progress: Progress) -> dict[str,
     for done, fold in enumerate(folds):
         progress(f"Fitting {subject.name}", done, len(folds))
         model = subject.make_model().fit(samples.take(fold.train))
-        unseen = set(samples.groups[fold.test]) - set(getattr(model, "tuned_on", ()))
-        fits |= dict.fromkeys(unseen, model)
+        fits |= dict.fromkeys(samples.groups[fold.test], model)
     return fits

@@ -16,10 +16,11 @@ from skylabeler.frames.frame import Frame
 from skylabeler.jobs.lane import run_apart
 from skylabeler.labels.classes import CELLS, SKY_TYPE
 from skylabeler.models.protocol import Inputs
-from skylabeler.models.registry import DEFAULT_CNN, MODELS, ModelSpec, model_spec
+from skylabeler.models.registry import ModelSpec, model_spec
 from skylabeler.progress import Progress, quiet
 from skylabeler.project.core import Project
 from skylabeler.project.embeddings import geometry_for, weights_of
+from skylabeler.project.evaluating import usual_models
 from skylabeler.project.fitted import RULE, checked_task
 from skylabeler.project.measuring import cell_inputs
 from skylabeler.project.samples import labelled_samples
@@ -53,11 +54,6 @@ def occlusion(
     if cnns:
         outcomes += run_apart(_run, project, cnns, task, plan, progress=progress)
     return sorted(outcomes, key=lambda outcome: names.index(outcome.model))
-
-
-def usual_models(project: Project, task: str) -> list[str]:
-    trained = [name for name in MODELS if project.models.newest(task, name)]
-    return [RULE, *trained] if task == CELLS else trained or [DEFAULT_CNN]
 
 
 def describe(project: Project, outcome: Outcome) -> dict[str, Any]:
@@ -140,12 +136,11 @@ def _run(
 
 
 def _subject(project: Project, name: str, task: str, progress: Progress) -> Subject:
-    """With the newest fit's settings, on pretrained weights: fine-tuned ones saw the labels."""
-    spec, last = model_spec(name), project.models.newest(task, name)
+    """On default settings and pretrained weights, since tuned ones have seen the labels."""
+    spec = model_spec(name)
     samples = labelled_samples(project, spec, task, progress)
     present = project.paths_of([project.frame(each) for each in set(samples.frame_ids)])
     if not present:
         raise SkyLabelerError("The labelled frames' files are gone; add the folder they are in.")
     samples = samples.take(np.isin(samples.frame_ids, list(present)))
-    make_model = partial(spec.create, **(last.options if last else {}))
-    return Subject(name, make_model, samples, learns=name != RULE)
+    return Subject(name, spec.create, samples, learns=name != RULE)

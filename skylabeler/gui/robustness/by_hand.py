@@ -24,8 +24,9 @@ from skylabeler.gui.widgets.basics import STRETCH, button, choice, column, panel
 from skylabeler.gui.widgets.lazy import WhenShown
 from skylabeler.gui.widgets.states import States
 from skylabeler.labels.classes import CELLS
+from skylabeler.project.evaluating import usual_models
 from skylabeler.project.fitted import RULE
-from skylabeler.project.occlusion import field_of, usual_models
+from skylabeler.project.occlusion import field_of
 from skylabeler.project.probing import dependence_map, probe
 from skylabeler.project.voting import is_blind
 from skylabeler.store.predictions import Prediction

@@ -13,7 +13,8 @@ from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import button, column, panel, row, text
 from skylabeler.gui.widgets.states import States
 from skylabeler.models.registry import MODELS
-from skylabeler.project.occlusion import USUAL_FRAMES, occlusion, usual_models
+from skylabeler.project.evaluating import usual_models
+from skylabeler.project.occlusion import USUAL_FRAMES, occlusion
 
 LANE = "occlusion"
 
