@@ -18,6 +18,7 @@ from skylabeler.scoring.splits import Fold, group_folds, random_split
 
 NIGHT, GROUP, RANDOM = "night", "group", "random"
 FOLDS = 5
+SMALL_ROWS = 3000  # with more, a fifth of them is no loss to a fit, and fewer fits are quicker
 MOST_LEFT_OUT_SINGLY = 16  # with this few nights, each one counts for much in training
 
 
@@ -145,7 +146,8 @@ def outer_folds(samples: Samples, split: str, count: int | None = None) -> list[
     groups = len(np.unique(samples.groups))
     if groups < FEWEST_GROUPS:
         return []
-    count = count or (groups if groups <= MOST_LEFT_OUT_SINGLY else FOLDS)
+    is_small = groups <= MOST_LEFT_OUT_SINGLY and len(samples) <= SMALL_ROWS
+    count = count or (groups if is_small else FOLDS)
     return group_folds(samples.groups, samples.labels, count)
 
 

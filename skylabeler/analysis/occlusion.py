@@ -2,9 +2,10 @@
 
 import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from skylabeler.scoring.splits import group_folds
 SHARES = (0.0, 0.05, 0.1, 0.15, 0.2, 0.25)
 
 _CLEAR_SKY = re.compile(r"(\w{1,2}[-_. ]+)?(clear.*|sky)", re.IGNORECASE)  # also "A-sky"
+
+Spread = Callable[[Callable[[str], Any], list[str]], Iterable[tuple[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -114,16 +117,26 @@ def run_plan(
     read: Callable[[str], tuple[Frame, Box]],
     featurise: Callable[[Frame], Sequence[Inputs]],
     progress: Progress = quiet,
+    spread: Spread | None = None,
 ) -> list[Outcome]:
-    """`read` gives a frame and its field of sky; `featurise` gives each subject a frame's rows."""
+    """`read` gives a frame and its field of sky; `featurise` gives each subject a frame's rows.
+
+    `spread` runs a function over the frames in other processes, and pairs each with its result.
+    """
     rows, frame_ids = subjects[0].samples, plan.choose(subjects[0].samples)
     examinees = [_Examinee(subject, plan, progress) for subject in subjects]
-    for done, frame_id in enumerate(frame_ids):
+
+    def trials_of(frame_id: str, tick: Progress = quiet) -> list[Sequence[Inputs]]:
         frame, field = read(frame_id)
         seen = []
         for kind, share in plan.trials:
-            progress("Occluding frames", done, len(frame_ids))
+            tick("Occluding frames", frame_ids.index(frame_id), len(frame_ids))
             seen.append(featurise(occlude(frame, plan.occluder(frame_id, field, kind, share))))
+        return seen
+
+    in_turn = ((frame_id, trials_of(frame_id, progress)) for frame_id in frame_ids)
+    for done, (frame_id, seen) in enumerate(spread(trials_of, frame_ids) if spread else in_turn):
+        progress("Occluding frames", done + 1, len(frame_ids))
         for number, examinee in enumerate(examinees):
             own_rows = np.flatnonzero(rows.frame_ids == frame_id)
             examinee.answer(own_rows, [inputs[number] for inputs in seen])

@@ -52,8 +52,9 @@ def map_batch(
             return
         started = time.perf_counter()
         result = function(item)
-        if done:  # the first item pays for imports and caches, so its time says little
-            times_s.append(time.perf_counter() - started)
+        taken_s = time.perf_counter() - started
+        if done or taken_s > WORTH_A_POOL_S:  # the first item also pays for imports and caches
+            times_s.append(taken_s)
         yield item, result
 
 

@@ -39,10 +39,11 @@ def add_frames(
     project: Project, paths: Iterable[AnyPath] | None = None, *, progress: Progress = quiet
 ) -> Added:
     """Index the frames under `paths`, or what is new in the sources, and calibrate if need be."""
-    from skylabeler.project.calibrating import follow_camera
-
     added = index_paths(project, paths, progress)
-    added.problems += follow_camera(project, added.new, progress, relearn=True)
+    if added.new:
+        from skylabeler.project.calibrating import follow_camera
+
+        added.problems += follow_camera(project, added.new, progress, relearn=True)
     return added
 
 

@@ -13,6 +13,7 @@ from skylabeler.errors import SkyLabelerError
 from skylabeler.features.embedding import embed
 from skylabeler.features.patches import grid_slices, pictures_of
 from skylabeler.frames.frame import Frame
+from skylabeler.jobs.batch import map_batch
 from skylabeler.jobs.lane import run_apart
 from skylabeler.labels.classes import CELLS, SKY_TYPE
 from skylabeler.models.protocol import Inputs
@@ -132,7 +133,10 @@ def _run(
 
     subjects = [_subject(project, name, task, progress) for name in names]
     featurise = partial(inputs_from_pixels, project, [model_spec(name) for name in names], task)
-    return run_plan(plan, subjects, read, featurise, progress)
+    uses_every_core = model_spec(names[0]).backbones
+    return run_plan(
+        plan, subjects, read, featurise, progress, None if uses_every_core else map_batch
+    )
 
 
 def _subject(project: Project, name: str, task: str, progress: Progress) -> Subject:
