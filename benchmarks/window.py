@@ -2,7 +2,8 @@
 
 python -m benchmarks.window FOLDER [start|tuning|click|next|large|archive ...]
 
-FOLDER keeps the projects between runs. With no display, Qt paints into memory.
+FOLDER keeps the projects between runs. With no display, Qt paints into memory; a display needs
+a window manager, or the keys do not arrive.
 """
 
 import os
@@ -104,12 +105,17 @@ def tuning(rig, root):
     rig.open(window_rig.demo(root))
     rig.suggested()
     idle = gaps(rig, 5)
-    task = rig.session.training.start(tune="paper")
+
+    def keep_tuning():
+        task = rig.session.training.start(tune="paper")
+        task.ended.connect(keep_tuning)
+        return task
+
+    task = keep_tuning()
     rig.window.page.jobs.show()
     rig.window.activateWindow()
     rig.until(lambda: task.curves)
     report("Event-loop gaps while tuning", gaps(rig, 15))
-    assert task.running
     report("  baseline: with no job", idle)
 
 

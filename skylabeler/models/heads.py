@@ -18,11 +18,13 @@ class SoftmaxHead(EmbeddingModel):
     def _learn(self) -> dict[str, np.ndarray]:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
+        from threadpoolctl import threadpool_limits
 
         weights = np.zeros((len(self.classes), self.atoms.shape[1]), np.float32)
         biases = np.zeros(len(self.classes), np.float32)
         if len(seen := np.unique(self.labels)) > 1:
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            unconverged = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+            with unconverged, threadpool_limits(1):  # numpy's and scipy's threads would fight
                 layer = LogisticRegression(C=1 / self.ridge).fit(self.atoms, self.labels)
             rows = seen[-len(layer.coef_) :]  # of two classes, only the second has weights
             weights[rows], biases[rows] = layer.coef_, layer.intercept_
