@@ -20,10 +20,10 @@ from skylabeler.frames.frame import FrameError
 from skylabeler.jobs.lane import run_apart
 from skylabeler.labels.classes import CELLS
 from skylabeler.models.drivers import Reasons, reasons
-from skylabeler.models.registry import DEFAULT_CNN, MODELS, ModelSpec, model_spec
+from skylabeler.models.registry import DEFAULT_CNN, ModelSpec, model_spec
 from skylabeler.progress import Progress, quiet
 from skylabeler.project.core import Project
-from skylabeler.project.fitted import RULE, checked_task, resolve_model
+from skylabeler.project.fitted import RULE, checked_task, models_in_use, resolve_model
 from skylabeler.project.measuring import cell_inputs
 from skylabeler.project.samples import labelled_samples, origins
 from skylabeler.project.training import ANCHORED
@@ -65,10 +65,8 @@ def evaluate(
 
 def usual_models(project: Project, task: str) -> list[str]:
     """Those that have been trained, and those that need no preparation."""
-    trained = [name for name in MODELS if project.models.newest(task, name)]
-    if task == CELLS:
-        return list(dict.fromkeys([RULE, ANCHORED, *trained]))
-    return trained or [DEFAULT_CNN]
+    ready = [RULE, ANCHORED] if task == CELLS else []
+    return list(dict.fromkeys([*ready, *models_in_use(project, task)]))
 
 
 def out_of_fold(

@@ -6,7 +6,7 @@ from functools import cached_property
 from skylabeler.errors import SkyLabelerError
 from skylabeler.labels.classes import CELL_CLASSES, CELLS, TASKS
 from skylabeler.models.protocol import Model
-from skylabeler.models.registry import MODELS, ModelSpec, model_spec
+from skylabeler.models.registry import DEFAULT_CNN, MODELS, ModelSpec, model_spec
 from skylabeler.project.core import Project
 from skylabeler.store.models import Card, ModelShelf
 
@@ -56,6 +56,12 @@ def resolve_model(
         which = f"version {version}" if version else "fit"
         raise SkyLabelerError(f"There is no {which} of {model}; run `train --model {model}` first.")
     return Fitted(card or Card(CELLS, RULE, classes=CELL_CLASSES), shelf)
+
+
+def models_in_use(project: Project, task: str) -> list[str]:
+    """The rule and those that have been trained; for sky types, at least the default one."""
+    trained = [name for name in MODELS if project.models.newest(task, name)]
+    return [RULE, *trained] if task == CELLS else trained or [DEFAULT_CNN]
 
 
 def checked_task(project: Project, task: str | None, model: str | None = None) -> str:

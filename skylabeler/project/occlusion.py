@@ -21,8 +21,7 @@ from skylabeler.models.registry import ModelSpec, model_spec
 from skylabeler.progress import Progress, quiet
 from skylabeler.project.core import Project
 from skylabeler.project.embeddings import geometry_for, weights_of
-from skylabeler.project.evaluating import usual_models
-from skylabeler.project.fitted import RULE, checked_task
+from skylabeler.project.fitted import RULE, checked_task, models_in_use
 from skylabeler.project.measuring import cell_inputs
 from skylabeler.project.samples import labelled_samples
 from skylabeler.store.records import FrameRecord
@@ -43,7 +42,7 @@ def occlusion(
     """Test models, by default those in use, on the same frames behind the same occluders."""
     project.refresh()
     task = checked_task(project, task)
-    names = list(dict.fromkeys(models or usual_models(project, task)))
+    names = list(dict.fromkeys(models or models_in_use(project, task)))
     for name in names:
         checked_task(project, task, name)
     if unknown := [kind for kind in kinds if kind not in KINDS]:

@@ -24,8 +24,7 @@ from skylabeler.gui.widgets.basics import STRETCH, button, choice, column, panel
 from skylabeler.gui.widgets.lazy import WhenShown
 from skylabeler.gui.widgets.states import States
 from skylabeler.labels.classes import CELLS
-from skylabeler.project.evaluating import usual_models
-from skylabeler.project.fitted import RULE
+from skylabeler.project.fitted import RULE, models_in_use
 from skylabeler.project.occlusion import field_of
 from skylabeler.project.probing import dependence_map, probe
 from skylabeler.project.voting import is_blind
@@ -110,7 +109,7 @@ class ByHand(QWidget):
     def _list_models(self, wanted: str) -> None:
         project, task = self._session.project, self._session.task
         names = [
-            n for n in usual_models(project, task) if n == RULE or project.models.newest(task, n)
+            n for n in models_in_use(project, task) if n == RULE or project.models.newest(task, n)
         ]
         basics.set_options(self.model, {name: name for name in names}, wanted)
 

@@ -13,7 +13,7 @@ from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import button, column, panel, row, text
 from skylabeler.gui.widgets.states import States
 from skylabeler.models.registry import MODELS
-from skylabeler.project.evaluating import usual_models
+from skylabeler.project.fitted import models_in_use
 from skylabeler.project.occlusion import USUAL_FRAMES, occlusion
 
 LANE = "occlusion"
@@ -74,7 +74,7 @@ class SeededTest(QWidget):
         project, task = self._session.project, self._session.task
         if self._task:
             self._task.cancel()
-        usual = usual_models(project, task)
+        usual = models_in_use(project, task)
         able = dict.fromkeys([*usual, *(name for name in MODELS if task in MODELS[name].tasks)])
         self.models.fill({name: f"{name} · {MODELS[name].title}" for name in able}, usual)
         self.frames.setValue(USUAL_FRAMES[task])

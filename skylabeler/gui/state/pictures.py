@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from skylabeler.camera.lens import Calibration
 from skylabeler.frames.frame import FrameError
@@ -17,6 +17,8 @@ from skylabeler.store.records import FrameRecord
 
 if TYPE_CHECKING:
     from skylabeler.gui.state.session import Session
+
+PAINT_FIRST_MS = 25  # reading ahead would take the core from the frame that is being painted
 
 
 class Pictures(QObject):
@@ -34,6 +36,8 @@ class Pictures(QObject):
         self._wanted: deque[FrameRecord] = deque(maxlen=capacity // 2 or 1)
         self._reading = False
         self._generation = 0
+        self._soon = QTimer(self, singleShot=True, interval=PAINT_FIRST_MS)
+        self._soon.timeout.connect(self._read_next)
         session.cameras_changed.connect(self.drop)
         session.settings_changed.connect(self.drop)
         session.frames_changed.connect(self._retry)
@@ -63,7 +67,10 @@ class Pictures(QObject):
         self._wanted.extend(
             [each for each in records if not self.peek(each)][: self._wanted.maxlen]
         )
-        self._read_next()
+        if self._wanted and self._wanted[0] == self._session.record:
+            self._read_next()
+        elif not self._soon.isActive():
+            self._soon.start()
 
     def set_stretch(self, name: str) -> None:
         if name != self.stretch:
