@@ -1,8 +1,10 @@
 """Giving every frame the calibration that its stars bear out, or none."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -29,8 +31,13 @@ from skylabeler.store.records import FrameRecord
 SAMPLED_FRAMES = 24
 SAME_VIEW_SHARE = 0.95  # of the sky that stays in its cell, where the camera has not moved
 NO_SITE = "The files do not say where the camera stands; give --lat and --lon."
+OVERTAKEN = "The calibration was changed meanwhile, and stays; calibrate again to replace it."
 
 Size = tuple[int, int]
+
+
+class _Overtaken(Exception):
+    """Another window or command has changed the calibrations that a survey began with."""
 
 
 def calibrate(project: Project, *, progress: Progress = quiet, **settings: Any) -> list[str]:
@@ -44,7 +51,12 @@ def calibrate(project: Project, *, progress: Progress = quiet, **settings: Any) 
     proven = any(camera.calibration and not camera.by_hand for camera in project.cameras)
     set_reading(project, progress=progress, **settings)
     surveyors = [_Surveyor(project, size, progress) for size in _by_size(project.frames)]
-    remarks = [remark for surveyor in surveyors for remark in surveyor.solve_afresh()]
+    remarks = []
+    for surveyor in surveyors:
+        try:
+            remarks += surveyor.solve_afresh()
+        except _Overtaken:
+            remarks.append(OVERTAKEN)
     changed = sky != (project.site, project.read_options)
     if proven and changed and not any(surveyor.solved for surveyor in surveyors):
         set_reading(project, **{name: getattr(before, name) for name in settings})
@@ -65,11 +77,11 @@ def follow_camera(
     """
     if project.settings.task == SKY_TYPE and not project.cameras:
         return []
-    return [
-        remark
-        for size, new in _by_size(records).items()
-        for remark in _Surveyor(project, size, progress).follow(new, relearn)
-    ]
+    remarks = []
+    for size, new in _by_size(records).items():
+        follow = partial(_Surveyor.follow, new=new, relearn=relearn)
+        remarks += _until_saved(project, size, progress, follow)
+    return remarks
 
 
 def place_by_hand(
@@ -77,11 +89,16 @@ def place_by_hand(
 ) -> None:
     """Give the camera that took this frame a calibration that the user has drawn."""
     size = record.width, record.height
-    old = project.camera_for(record) or Camera(*size)
-    placed = replace(old, calibration=calibration, problem=None, by_hand=True, rms_deg=None)
-    placed = replace(placed, matched=0, learnt_from=0)
-    surveyor = _Surveyor(project, size, progress)
-    surveyor.save([each for each in surveyor.cameras if each is not old] + [placed])
+    _until_saved(project, size, progress, lambda surveyor: surveyor.place(record, calibration))
+
+
+def _until_saved(
+    project: Project, size: Size, progress: Progress, survey: "Callable[[_Surveyor], list[str]]"
+) -> list[str]:
+    """A survey that was overtaken begins again, from the calibrations as they are now."""
+    while True:
+        with suppress(_Overtaken):
+            return survey(_Surveyor(project, size, progress))
 
 
 def _by_size(records: Iterable[FrameRecord]) -> dict[Size, list[FrameRecord]]:
@@ -134,16 +151,30 @@ class _Surveyor:
             self.save(outgrown)
         return self._remarks
 
+    def place(self, record: FrameRecord, calibration: Calibration) -> list[str]:
+        old = self._project.camera_for(record) or Camera(*self._size)
+        placed = replace(old, calibration=calibration, problem=None, by_hand=True, rms_deg=None)
+        placed = replace(placed, matched=0, learnt_from=0)
+        self.save([each for each in self.cameras if each.since != old.since] + [placed])
+        return self._remarks
+
     def save(self, cameras: list[Camera]) -> None:
         cameras = sorted(cameras, key=lambda camera: camera.since or -np.inf)
         ends = [camera.since for camera in cameras[1:]] + [None]
         learnt = [self._learn(camera, end) for camera, end in zip(cameras, ends, strict=True)]
-        self._project.refresh()
-        others = [each for each in self._project.cameras if (each.width, each.height) != self._size]
-        learnt = [self._with_brushed_mask(camera) for camera in learnt]  # brushed meanwhile
-        self._project.ballot_box.set_cameras(others + learnt)
-        self._project.refresh()
+        try:
+            self._project.ballot_box.change_cameras(partial(self._in_place_of, new=learnt))
+        finally:
+            self._project.refresh()
         self._remarks += [self._refusal(camera) for camera in learnt if camera.problem]
+
+    def _in_place_of(self, stored: list[Camera], new: list[Camera]) -> list[Camera]:
+        """A survey takes long, and the user may have placed or brushed something meanwhile."""
+        old = [each for each in stored if (each.width, each.height) == self._size]
+        if _lenses(old) != _lenses(self.cameras):
+            raise _Overtaken
+        others = [each for each in stored if each not in old]
+        return others + [_with_brushed_mask(camera, old) for camera in new]
 
     def _present(self) -> list[FrameRecord]:
         paths = self._project.paths_of(self._records)
@@ -220,15 +251,7 @@ class _Surveyor:
         past = past if dated[0] is not self._records[0] else []
         timeline = [*past, replace(first, since=start if past else None)]
         timeline += [replace(camera, since=dated[frame].timestamp) for frame, camera in later]
-        return [self._with_brushed_mask(camera) for camera in _without_repeats(timeline)]
-
-    def _with_brushed_mask(self, camera: Camera) -> Camera:
-        """A mask that the user has touched up outlives the calibration that it was drawn on."""
-        stored = [old for old in self._project.cameras if (old.width, old.height) == self._size]
-        old = next((c for c in reversed(stored) if (c.since or 0) <= (camera.since or 0)), None)
-        if old and old.mask_by_hand and (old.since == camera.since or _same_view(old, camera)):
-            return replace(camera, packed_mask=old.packed_mask, mask_by_hand=True)
-        return camera
+        return [_with_brushed_mask(camera, self.cameras) for camera in _without_repeats(timeline)]
 
     def _outgrown(self, camera: Camera) -> bool:
         count = sum(self._project.camera_for(record) is camera for record in self._records)
@@ -278,6 +301,18 @@ def _within(record: FrameRecord, start: float | None, end: float | None) -> bool
     if record.timestamp is None:
         return end is None
     return (start or -np.inf) <= record.timestamp < (end or np.inf)
+
+
+def _lenses(cameras: list[Camera]) -> list[tuple[float | None, Calibration | None, bool]]:
+    return [(camera.since, camera.calibration, camera.by_hand) for camera in cameras]
+
+
+def _with_brushed_mask(camera: Camera, stored: list[Camera]) -> Camera:
+    """A mask that the user has touched up outlives the calibration that it was drawn on."""
+    old = next((c for c in reversed(stored) if (c.since or 0) <= (camera.since or 0)), None)
+    if old and old.mask_by_hand and (old.since == camera.since or _same_view(old, camera)):
+        return replace(camera, packed_mask=old.packed_mask, mask_by_hand=True)
+    return camera
 
 
 def _same_view(old: Camera, new: Camera) -> bool:

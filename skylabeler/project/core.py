@@ -226,7 +226,7 @@ class Project:
     def _refresh_cameras(self) -> bool:
         before, self._cameras_revision = self._cameras_revision, self.ballot_box.cameras_revision()
         if self._cameras_revision != before:
-            self.cameras = sorted(self.ballot_box.cameras(), key=lambda each: each.since or -1e18)
+            self.cameras = self.ballot_box.cameras()
             self._tallies = {}
         return self._cameras_revision != before
 

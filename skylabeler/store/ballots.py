@@ -1,7 +1,8 @@
 """The precious database: ballots and calibrations, which are added to and never changed."""
 
+import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from secrets import token_hex
@@ -68,9 +69,17 @@ class BallotBox(Database):
         return int(self.query("SELECT max(revision) FROM cameras")[0][0] or 0)
 
     def cameras(self) -> list[Camera]:
+        """Earliest first."""
         rows = self.query("SELECT cameras FROM cameras ORDER BY revision DESC LIMIT 1")
         with self._explaining_errors():
-            return decode_cameras(rows[0][0]) if rows else []
+            stored = decode_cameras(rows[0][0]) if rows else []
+        return sorted(stored, key=lambda camera: camera.since or -math.inf)
+
+    def change_cameras(self, change: Callable[[list[Camera]], list[Camera]]) -> None:
+        """Store what `change` makes of the stored cameras. Nobody else writes in between."""
+        with self.transaction() as connection:
+            changed = encode_cameras(change(self.cameras()))
+            connection.execute("INSERT INTO cameras VALUES (NULL, ?)", (changed,))
 
     def set_cameras(self, cameras: list[Camera]) -> None:
         with self.transaction() as connection:

@@ -135,16 +135,45 @@ def test_a_brushed_mask_outlives_the_oldest_frames(project):
     assert (project.camera_for(last).mask == half_mask(last)).all()
 
 
-def test_a_mask_brushed_while_the_solver_runs_is_kept(project):
-    record, brushed = project.frames[0], []
+def once_while_learning(project, act):
+    """A progress callback that does `act` in a second window, in the middle of a survey."""
+    pending = [act]
 
-    def brush(stage, done, total):
-        if stage == "Learning the clear sky" and not brushed:
+    def progress(stage, done, total):
+        if stage == "Learning the clear sky" and pending:
             with Project.open(project.folder) as window:
-                brushed.append(set_mask(window, record, half_mask(record)))
+                pending.pop()(window)
 
+    return progress
+
+
+def test_a_mask_brushed_while_the_solver_runs_is_kept(project):
+    record = project.frames[0]
+    brush = once_while_learning(project, lambda window: set_mask(window, record, half_mask(record)))
     calibrate(project, progress=brush)
     assert (project.camera_for(record).mask == half_mask(record)).all()
+
+
+@pytest.mark.parametrize("survey", ["relearn", "calibrate"])
+def test_a_circle_placed_during_a_survey_is_kept(project, survey):
+    record = project.frames[0]
+    drawn = replace(project.camera_for(record).calibration, rotation_deg=40.0)
+    project.ballot_box.change_cameras(lambda old: [replace(old[0], learnt_from=2)])
+    project.refresh()
+    progress = once_while_learning(project, lambda window: place_by_hand(window, record, drawn))
+    if survey == "relearn":
+        calibrating.follow_camera(project, project.frames[-1:], progress, relearn=True)
+    else:
+        assert calibrate(project, progress=progress) == [calibrating.OVERTAKEN]
+    assert [(each.calibration, each.by_hand) for each in project.cameras] == [(drawn, True)]
+
+
+def test_a_bump_that_is_found_while_a_circle_is_placed_is_kept(project, bumped):
+    record = project.frames[0]
+    drawn = replace(project.camera_for(record).calibration, rotation_deg=40.0)
+    progress = once_while_learning(project, lambda window: add_frames(window, [bumped]))
+    place_by_hand(project, record, drawn, progress)
+    assert [each.by_hand for each in project.cameras] == [True, False]
 
 
 def test_a_site_that_the_stars_contradict_is_not_kept(project):
