@@ -11,7 +11,7 @@ from statistics import median_low
 from typing import TypeVar
 
 from skylabeler.errors import SkyLabelerError
-from skylabeler.jobs.processes import follow_parent, thread_limits
+from skylabeler.jobs.processes import child_environment, follow_parent
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -65,7 +65,7 @@ def _pool(workers: int) -> Iterator[Executor]:
 
     lifeline, held = Pipe(duplex=False)
     pool = ProcessPoolExecutor(
-        workers, initializer=follow_parent, initargs=(lifeline,), env=thread_limits(1)
+        workers, initializer=follow_parent, initargs=(lifeline,), env=child_environment(1)
     )
     try:
         yield pool

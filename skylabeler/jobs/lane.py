@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 from skylabeler.errors import Cancelled, SkyLabelerError
 from skylabeler.jobs.batch import allowed_cores, limit_cores
-from skylabeler.jobs.processes import follow_parent, thread_limits
+from skylabeler.jobs.processes import child_environment, follow_parent
 from skylabeler.progress import Progress, quiet
 
 Result = TypeVar("Result")
@@ -124,7 +124,7 @@ class _Worker:
         self.process = LokyProcess(
             target=_serve,
             args=(theirs, lifeline, threads, low_priority),
-            env=thread_limits(threads),
+            env=child_environment(threads),
         )
         self.process.start()
         theirs.close()

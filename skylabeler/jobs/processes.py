@@ -2,14 +2,20 @@
 
 import os
 import signal
+import sys
 import threading
 from multiprocessing.connection import Connection
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+_NO_LEAK_WARNING = "ignore:resource_tracker:UserWarning"
 
 
-def thread_limits(threads: int) -> dict[str, str]:
-    """The environment that caps a child's numerical libraries."""
+def child_environment(threads: int) -> dict[str, str]:
+    """Get ready to start a child, and return the environment that caps its numerical libraries."""
+    # loky's tracker, which starts with the first child and takes these options, frees the
+    # semaphores of a process that is killed in a batch. Killing is how we cancel, and no leak.
+    if _NO_LEAK_WARNING not in sys.warnoptions:
+        sys.warnoptions.append(_NO_LEAK_WARNING)
     return dict.fromkeys(_THREAD_LIMITS, str(threads))
 
 

@@ -86,3 +86,14 @@ def test_a_batch_gives_each_result_once(monkeypatch, worth_s, in_workers):
     results = list(batch.map_batch(work.slow_square, range(20)))
     assert sorted((n, square) for n, (square, _) in results) == [(n, n * n) for n in range(20)]
     assert any(pid != os.getpid() for _, (_, pid) in results) == in_workers
+
+
+@pytest.mark.parametrize("call", ["die()", "Lane('x').submit(die).future.exception()"])
+def test_a_process_that_dies_in_a_batch_leaves_no_warning(call, pytestconfig):
+    script = (
+        "from skylabeler.jobs.lane import Lane; from tests.jobs.work import die_in_a_batch as die;"
+        f"print('started', flush=True); {call}; import os; os._exit(0)"
+    )
+    command = [sys.executable, "-c", script]
+    ended = subprocess.run(command, capture_output=True, text=True, cwd=pytestconfig.rootpath)
+    assert (ended.stdout, ended.stderr) == ("started\n", "")

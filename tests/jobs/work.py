@@ -4,6 +4,7 @@ import os
 import time
 
 from skylabeler.errors import SkyLabelerError
+from skylabeler.jobs import batch
 
 
 def count(to, progress):
@@ -20,3 +21,11 @@ def refuse():
 def slow_square(number):
     time.sleep(0.02)
     return number * number, os.getpid()
+
+
+def die_in_a_batch():
+    batch.WORTH_A_POOL_S = 0.01
+    batch.limit_cores(2)
+    for _, (_, worker) in batch.map_batch(slow_square, range(100)):
+        if worker != os.getpid():
+            os._exit(1)
