@@ -6,6 +6,8 @@ The names here are the Python API. Each is imported on first use, which keeps st
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 _EXPORTS = {
     "errors": ["SkyLabelerError"],
     "frames.frame": ["ReadOptions"],

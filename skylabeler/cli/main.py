@@ -3,10 +3,12 @@
 import io
 import sys
 from pathlib import Path
+from typing import Annotated
 
-from typer import Typer
+from typer import Exit, Option, Typer
 from typer.main import get_command
 
+from skylabeler import __version__
 from skylabeler.cli import evaluating, frames, labels, models, nights, reviewing, robustness, window
 from skylabeler.cli.console import say
 from skylabeler.errors import SkyLabelerError
@@ -46,6 +48,21 @@ labels_app.command("export")(labels.export)
 labels_app.command("agreement")(reviewing.agreement)
 labels_app.command("training-set")(reviewing.training_set)
 app.add_typer(labels_app, name="labels")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"skylabeler {__version__}")
+        raise Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main(arguments: list[str] | None = None) -> None:

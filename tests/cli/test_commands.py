@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -83,3 +84,9 @@ def test_help_loads_no_numerical_library():
     script = "import sys, skylabeler.cli.main; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numpy", "torch", "xgboost", "PySide6"} & set(loaded)
+
+
+def test_the_version_is_that_of_the_package(run, pytestconfig):
+    package = tomllib.loads((pytestconfig.rootpath / "pyproject.toml").read_text())["project"]
+    outcome = run("--version")
+    assert (outcome.code, outcome.out) == (0, f"skylabeler {package['version']}\n")
