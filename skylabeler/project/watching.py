@@ -26,6 +26,7 @@ UNREADABLE_AFTER_S = 10.0  # until then, a file that cannot be read is taken to 
 REST_PER_WORK = 5  # so that checks take a small share of a core, whatever the archive's size
 WATCHING = "Watching"
 MOVED = "no longer fit the calibration"
+_OWED = "owed by watch"  # the fact that lists frames which may be stored and not yet yielded
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,8 @@ def watch(
 ) -> Iterator[Snapshot]:
     """Yield each frame's result once, and keep latest.json up to date, until cancelled.
 
-    It begins with the frames that have no prediction yet. `say` gets what the user should know.
+    It begins with the frames that have no prediction yet, or whose results a killed watch may not
+    have handed over. `say` gets what the user should know.
     `progress` is called between frames with the number done, and ends the watch by raising.
     """
     resolve_model(project, model, CELLS)
@@ -54,7 +56,9 @@ def watch(
             progress(WATCHING, done, 0)
             for snapshot in state.step(files):
                 done += 1
+                state.delivered(snapshot)
                 yield snapshot
+            state.save_owed()
 
 
 def keep_watch(project: Project, progress: Progress = quiet) -> None:
@@ -94,7 +98,9 @@ class _Watch:
         self, project: Project, model: str | None, arrivals: Arrivals, say: Callable[[str], object]
     ) -> None:
         self._project, self._model, self._arrivals, self._say = project, model, arrivals, say
-        self._seen = set(project.records.predicted_ids(CELLS))
+        self._owed = set((project.records.fact(_OWED) or "").split())
+        self._saved_owed = set(self._owed)
+        self._seen = set(project.records.predicted_ids(CELLS)) - self._owed
         self._frames: list[FrameRecord] = []
         self._waiting: list[FrameRecord] = []
         self._unchecked: list[FrameRecord] = []
@@ -110,6 +116,16 @@ class _Watch:
         self._closed = True
         self._listing.close()
         self._checking.close()
+        self.save_owed()
+
+    def delivered(self, snapshot: Snapshot) -> None:
+        self._owed.discard(snapshot.frame_id)
+
+    def save_owed(self) -> None:
+        """Done before frames are classified and after they are yielded, so a kill loses none."""
+        if self._owed != self._saved_owed:
+            self._project.records.put_fact(_OWED, " ".join(self._owed))
+            self._saved_owed = set(self._owed)
 
     def step(self, files: list[Path]) -> list[Snapshot]:
         self._run_chores()
@@ -121,6 +137,8 @@ class _Watch:
         self._refresh()
         newest = newest_frame(self._project)
         records = self._next_records(newest)
+        self._owed.update(record.id for record in records)
+        self.save_owed()
         results = snapshots(self._project, records, self._model) if records else []
         published = self._published and self._published.basis
         if newest and basis_of(self._project, newest, self._model) != published:
@@ -178,7 +196,7 @@ class _Watch:
         self._seen.update(record.id for record in records)
         self._waiting = [record for record in self._waiting if record.id not in self._seen]
         present = self._project.paths_of(records)
-        return [record for record in records if record.id in present]
+        return [record for record in records if record.id in present or record.id in self._owed]
 
     def _run_chores(self) -> None:
         self._arrivals.expect(self._listing.collect())

@@ -168,6 +168,21 @@ def test_the_command_prints_lines_and_ends_on_a_signal(project, camera, shot):
     assert process.returncode == 0 or sys.platform == "win32"
 
 
+def test_frames_that_a_killed_watch_stored_but_never_printed_come_next_time(project, camera, shot):
+    names = {shot(minute).write(camera).name for minute in range(3)}
+    index_files(project, sorted(camera.iterdir()))
+    script = (
+        "import os, sys, skylabeler as sl\n"
+        "for _ in sl.watch(sl.Project.open(sys.argv[1])): os._exit(9)"
+    )
+    assert subprocess.run([sys.executable, "-c", script, project.folder]).returncode == 9
+    with watched(project) as listener:
+        assert {listener.next().file for _ in names} == names
+    with watched(project) as listener:
+        newer = shot(9).write(camera)
+        assert listener.next().file == newer.name
+
+
 def towards(cell):
     return {"alt_deg": CENTRE_ALT_DEG[cell], "az_deg": CENTRE_AZ_DEG[cell]}
 
