@@ -38,9 +38,12 @@ def _mend(kind: type[BallotBox | Records], folder: Path) -> str | None:
             if isinstance(database, BallotBox):  # SQLite's own check does not read into the rows
                 database.since(0)
                 database.cameras()
+            else:
+                database.stamps()
     except DamagedDatabase as damage:
         backup = damage.backup
         restore_backup(damage)
+        kind(folder, create=True).close()
         outcome = f"restored from {backup.name}" if backup else "started afresh"
         return f"{kind.FILE} was damaged; it has been set aside and {outcome}."
     return None

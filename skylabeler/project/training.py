@@ -1,6 +1,5 @@
 """Fitting a model on the merged labels, and deciding whether it becomes the default."""
 
-import shutil
 from functools import partial
 from typing import Any
 
@@ -76,10 +75,8 @@ def train(
 
 def restore(project: Project, card: Card) -> Card:
     """Make an earlier version the newest of its name, and the default."""
-    shelf = project.models
-    copy = partial(shutil.copytree, shelf.folder(card), dirs_exist_ok=True)
-    restored = shelf.publish(card, shelf.trained_frames(card), copy)
-    shelf.set_default(restored)
+    restored = project.models.republish(card)
+    project.models.set_default(restored)
     return restored
 
 

@@ -39,7 +39,9 @@ class DamagedDatabase(SkyLabelerError):
 
     def __str__(self) -> str:
         backup = self.backup
-        remedy = f"go back to {backup.name}" if backup else "start it afresh, as it has no backup"
+        remedy = (
+            f"go back to {backup.name}" if backup else "start it afresh, as it has no sound backup"
+        )
         return (
             f"{self.path} is damaged or missing; "
             f'`skylabeler recover "{self.path.parent}"` will set it aside and {remedy}.'
@@ -47,18 +49,15 @@ class DamagedDatabase(SkyLabelerError):
 
 
 def restore_backup(damage: DamagedDatabase) -> None:
-    """Set the damaged file aside, and put its backup, or an empty database, in its place."""
+    """Set the damaged file aside, and put its backup, if it has one, in its place."""
     path, backup = damage.path, damage.backup
     for suffix in ("-journal", ""):
         part = path.with_name(path.name + suffix)
         if part.exists():
             part.replace(path.with_name(f"damaged-{datetime.now(UTC):{_STAMP}}-{part.name}"))
-    with replacing(path) as draft:
-        if backup:
+    if backup:
+        with replacing(path) as draft:
             shutil.copyfile(backup, draft)
-        else:
-            with closing(sqlite3.connect(draft)) as empty:
-                empty.execute("VACUUM")
 
 
 class Database:
@@ -72,12 +71,12 @@ class Database:
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.path = folder / self.FILE
         self._lock = threading.RLock()
-        if not create and not (self.path.is_file() and self.path.stat().st_size):
+        if not create and not self.path.is_file():
             raise DamagedDatabase(self.path)
         with self._explaining_errors():
             self._connection = self._connect()
         try:
-            self._migrate()
+            self._migrate(create)
         except BaseException:
             self.close()
             raise
@@ -123,10 +122,12 @@ class Database:
     def _version(self) -> int:
         return int(self.query("PRAGMA user_version")[0][0])
 
-    def _migrate(self) -> None:
+    def _migrate(self, create: bool) -> None:
         version = self._version()
         if version > len(self.MIGRATIONS):
             raise NewerFormat(self.path)
+        if not version and not create:  # SQLite takes a file that was cut to nothing for a new one
+            raise DamagedDatabase(self.path)
         for pragma in self.PRAGMAS:
             self.query(f"PRAGMA {pragma}")
         if version == len(self.MIGRATIONS):
@@ -147,7 +148,8 @@ class Database:
             raise DamagedDatabase(self.path) from error
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorname", "")
-            if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            is_foreign = str(error).startswith("no such table")
+            if is_foreign or code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
                 raise DamagedDatabase(self.path) from error
             if isinstance(error, sqlite3.OperationalError):
                 raise SkyLabelerError(
@@ -166,6 +168,6 @@ def _is_sound(path: Path) -> bool:
     try:
         with closing(sqlite3.connect(path)) as connection:
             checked = connection.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
-            return checked and path.stat().st_size > 0
+            return checked and connection.execute("PRAGMA user_version").fetchone() != (0,)
     except sqlite3.DatabaseError:
         return False

@@ -1,20 +1,17 @@
 """The project's own link to, or copy of, each voted frame. Capture software deletes old frames."""
 
-import re
 import shutil
 from hashlib import sha256
 from pathlib import Path
 
-from skylabeler.store.files import replacing
+from skylabeler.store.files import is_litter, replacing
 
 KEPT_FOLDER = "voted-frames"
-# Unfinished copies, and what file managers leave in a folder that someone has looked at.
-_NO_FRAME = re.compile(r"\.part$|^\._|^(?:\.DS_Store|\.directory|Thumbs\.db|desktop\.ini)$")
 
 
 def kept_file(project_folder: Path, frame_id: str) -> Path | None:
     files = _own_folder(project_folder, frame_id).glob("*")
-    return next((file for file in files if not _NO_FRAME.search(file.name)), None)
+    return next((file for file in files if not is_litter(file)), None)
 
 
 def keep(project_folder: Path, frame_id: str, source: Path) -> None:

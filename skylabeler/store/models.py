@@ -1,23 +1,28 @@
 """Fitted models on disk: one folder per version, published by an atomic rename."""
 
+import logging
 import shutil
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Container, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
 import msgspec
+from xxhash import xxh3_128
 
 from skylabeler.errors import SkyLabelerError
 from skylabeler.models.protocol import Model, StorableModel
 from skylabeler.models.registry import MODELS, model_spec
-from skylabeler.store.files import sync, write_atomically
+from skylabeler.store.files import is_litter, sync, write_atomically
 
 VERSIONS_KEPT = 30
 _CARD, _FRAMES, _FIT, _DEFAULT = "card.json", "frames.json", "fit", "default.json"
+_ON_EVERY_CARD = {"classes", "options", "scores"}
+
+log = logging.getLogger(__name__)
 
 
 class Card(msgspec.Struct, frozen=True):
@@ -38,6 +43,7 @@ class Card(msgspec.Struct, frozen=True):
     summary: dict[str, Any] = {}
     scores: dict[str, Any] = {}  # a Validation
     verdict: str = ""
+    digest: str = ""  # of the fit's files; version 0.1.0 stored none
 
 
 class ModelShelf:
@@ -56,10 +62,12 @@ class ModelShelf:
 
     def card(self, task: str, name: str, version: int) -> Card | None:
         """None for a version that is gone or damaged."""
-        with suppress(OSError, msgspec.DecodeError):
-            content = (self._root / task / name / str(version) / _CARD).read_bytes()
-            card = msgspec.json.decode(content, type=Card)
-            return msgspec.structs.replace(card, task=task, name=name, version=version)
+        path = self._root / task / name / str(version) / _CARD
+        with _passing_over(path):
+            stored = msgspec.json.decode(path.read_bytes(), type=dict)
+            if not stored.keys() >= _ON_EVERY_CARD:
+                raise msgspec.ValidationError
+            return msgspec.convert(stored | {"task": task, "name": name, "version": version}, Card)
         return None
 
     def newest(self, task: str, name: str) -> Card | None:
@@ -67,9 +75,8 @@ class ModelShelf:
         return next(filter(None, cards), None)
 
     def default(self, task: str) -> Card | None:
-        with suppress(OSError, msgspec.DecodeError):
-            content = (self._root / task / _DEFAULT).read_bytes()
-            name, version = msgspec.json.decode(content, type=tuple[str, int])
+        with _passing_over(path := self._root / task / _DEFAULT):
+            name, version = msgspec.json.decode(path.read_bytes(), type=tuple[str, int])
             return self.card(task, name, version) if name in MODELS else None
         return None
 
@@ -77,11 +84,19 @@ class ModelShelf:
         content = msgspec.json.encode((card.name, card.version))
         write_atomically(self._root / card.task / _DEFAULT, content)
 
-    def trained_frames(self, card: Card) -> frozenset[str]:
-        return _frame_ids(self._version_folder(card) / _FRAMES, card.created_utc)
+    def trained_frames(self, card: Card) -> Container[str]:
+        """Where the list is lost, the model may have seen any frame."""
+        return self._listed_frames(card) or _EveryFrame()
 
     def load(self, card: Card) -> Model:
-        return _load(card.name, self.folder(card), card.created_utc)
+        return _load(card.name, self.folder(card), card.created_utc, card.digest)
+
+    def republish(self, card: Card) -> Card:
+        """Store a copy of an earlier version as the newest."""
+        frame_ids, folder = self._listed_frames(card), self.folder(card)
+        if not frame_ids or not _is_whole(folder, card.digest):
+            raise _damaged(card.name, self._version_folder(card))
+        return self.publish(card, frame_ids, partial(shutil.copytree, folder, dirs_exist_ok=True))
 
     def publish(
         self, card: Card, frame_ids: Collection[str], save: Callable[[Path], object]
@@ -92,9 +107,11 @@ class ModelShelf:
             (draft / _FIT).mkdir(parents=True)
             save(draft / _FIT)
             (draft / _FRAMES).write_bytes(msgspec.json.encode(sorted(frame_ids)))
-            for file in filter(Path.is_file, draft.rglob("*")):
+            for file in _files(draft):
                 sync(file)
-            card = self._as_newest(card, draft)
+            card = self._as_newest(
+                msgspec.structs.replace(card, digest=_digest(draft / _FIT)), draft
+            )
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         self._prune(card.task, card.name)
@@ -116,6 +133,11 @@ class ModelShelf:
             else:
                 return card
 
+    def _listed_frames(self, card: Card) -> frozenset[str]:
+        with _passing_over(path := self._version_folder(card) / _FRAMES):
+            return _frame_ids(path, card.created_utc)
+        return frozenset()
+
     def _version_folder(self, card: Card) -> Path:
         return self._root / card.task / card.name / str(card.version)
 
@@ -130,6 +152,49 @@ class ModelShelf:
                 shutil.rmtree(self._root / task / name / str(version), ignore_errors=True)
 
 
+class _EveryFrame:
+    def __contains__(self, frame_id: object) -> bool:
+        return True
+
+
+@contextmanager
+def _passing_over(path: Path) -> Iterator[None]:
+    """Work goes on without a file that is gone or damaged, but not in silence if it is damaged."""
+    try:
+        yield
+    except OSError:
+        pass
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        _warn_once(path)
+
+
+@cache
+def _warn_once(path: Path) -> None:
+    log.warning("%s is damaged, so its model is passed over; train again.", path)
+
+
+def _damaged(name: str, folder: Path) -> SkyLabelerError:
+    return SkyLabelerError(f"The model in {folder} is damaged; train {name} again.")
+
+
+def _digest(folder: Path) -> str:
+    digest = xxh3_128()
+    for file in _files(folder):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()
+
+
+def _is_whole(folder: Path, digest: str) -> bool:
+    if digest:
+        return digest == _digest(folder)
+    return all(file.stat().st_size for file in _files(folder))
+
+
+def _files(folder: Path) -> list[Path]:
+    files = (file for file in folder.rglob("*") if file.is_file() and not is_litter(file))
+    return sorted(files, key=Path.as_posix)
+
+
 # The time of creation is in these caches' keys because a project can be made anew in one place.
 @lru_cache(maxsize=2 * VERSIONS_KEPT)
 def _frame_ids(path: Path, created_utc: str) -> frozenset[str]:
@@ -137,9 +202,11 @@ def _frame_ids(path: Path, created_utc: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=4)
-def _load(name: str, folder: Path, created_utc: str) -> Model:
+def _load(name: str, folder: Path, created_utc: str, digest: str) -> Model:
     kind: type[StorableModel] = model_spec(name).model_class
+    if not _is_whole(folder, digest):  # XGBoost would end the whole process over an empty file
+        raise _damaged(name, folder)
     try:
         return kind.load(folder)
     except Exception as error:  # each model's library has errors of its own
-        raise SkyLabelerError(f"The model in {folder} is damaged; train {name} again.") from error
+        raise _damaged(name, folder) from error

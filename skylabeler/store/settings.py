@@ -48,6 +48,11 @@ def read_settings(folder: Path) -> Settings:
         values = tomllib.loads(read_text(path, MAX_BYTES))
     except tomllib.TOMLDecodeError as error:
         raise SkyLabelerError(f"{path} is not valid TOML: {error}; correct that line.") from error
+    if not values:  # the defaults would drop the site and date every frame as UTC
+        raise SkyLabelerError(
+            f"{path} is empty; put a copy back, or write `format = {FORMAT}` in it and give site"
+            " and zone again with `skylabeler calibrate`."
+        )
     if isinstance(values.get("format"), int) and values["format"] > FORMAT:
         raise NewerFormat(folder)
     return checked_settings(values, str(path))

@@ -29,7 +29,9 @@ def assert_whole(folder):
 
 
 @pytest.mark.parametrize("name", ["votes.sqlite", "records.sqlite"])
-@pytest.mark.parametrize("left", [b"", b"not a database" * 99, None], ids=["empty", "junk", "half"])
+@pytest.mark.parametrize(
+    "left", [b"", b"S", b"junk" * 999, None], ids=["empty", "byte", "junk", "half"]
+)
 def test_a_damaged_database_offers_its_backup(closed, run, name, left):
     whole = (closed / name).read_bytes()
     (closed / name).write_bytes(whole[: len(whole) // 2] if left is None else left)
@@ -39,6 +41,17 @@ def test_a_damaged_database_offers_its_backup(closed, run, name, left):
     assert "restored" in run("recover", closed).out
     assert_whole(closed)
     assert list(closed.glob(f"damaged-*{name}"))
+
+
+@pytest.mark.parametrize("name", ["votes.sqlite", "records.sqlite"])
+def test_another_database_in_its_place_and_a_cut_backup_are_both_damage(closed, run, name):
+    (other,) = {"votes.sqlite", "records.sqlite"} - {name}
+    (closed / name).write_bytes((closed / other).read_bytes())
+    (closed / "backups" / f"99990101-{name}").write_bytes(b"S")
+    with pytest.raises(DamagedDatabase):
+        Project.open(closed)
+    run("recover", closed)
+    assert_whole(closed)
 
 
 def test_a_lost_index_is_rebuilt_from_the_files(closed, run):
@@ -100,6 +113,7 @@ def test_settings_as_editors_save_them(tmp_path, encoding):
         ("lat = 3", "unknown field `lat`"),
         ("blind_share = 10", "blind_share"),
         ("a = 1,5", "line 1"),
+        ("", "is empty"),
     ],
 )
 def test_a_mistake_in_the_settings_is_named(tmp_path, text, cause):
