@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from skylabeler.cli.console import opened
+from skylabeler.cli.console import opened, say
 from skylabeler.cli.options import ProjectArg
 
 
@@ -15,10 +15,13 @@ def import_(
     file: Annotated[Path, Argument(metavar="FILE", help="CSV with file,cell,annotator,label.")],
 ) -> None:
     """Import a vote file, whole or not at all."""
-    from skylabeler.project.exchange import import_votes
+    from skylabeler.project.exchange import take_vote_file
 
     with opened(project) as known:
-        print(f"New votes: {import_votes(known, file)}.")
+        imported = take_vote_file(known, file)
+    print(f"New votes: {imported.new}.")
+    for remark in imported.remarks:
+        say(remark)
 
 
 def export(

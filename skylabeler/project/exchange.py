@@ -1,7 +1,9 @@
 """Vote files in and out. They merge in any order, any number of times, to the same result."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
@@ -15,11 +17,29 @@ from skylabeler.store.ballots import Unstamped
 from skylabeler.store.tables import BadRow, write_table
 from skylabeler.store.vote_files import VoteRow, read_votes, write_votes
 
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Imported:
+    new: int
+    remarks: list[str]
+
 
 def import_votes(project: Project, path: str | PathLike[str]) -> int:
-    """Take in a whole vote file, or none of it. Returns the number of votes that were new."""
+    """Take in a whole vote file, or none of it. Returns the number of votes that were new.
+
+    What the user should know is logged as a warning.
+    """
+    imported = take_vote_file(project, path)
+    for remark in imported.remarks:
+        log.warning("%s", remark)
+    return imported.new
+
+
+def take_vote_file(project: Project, path: str | PathLike[str]) -> Imported:
     project.refresh()
-    path = Path(path)
+    path = Path(path).expanduser()
     intake = _Intake(project)
     for row in read_votes(path, project.settings.sky_types):
         try:
@@ -28,7 +48,26 @@ def import_votes(project: Project, path: str | PathLike[str]) -> int:
             raise BadRow(path, row.line, str(error)) from error
     new, exchanged = intake.cast_now(), intake.exchanged()
     store(project, new, exchanged)
-    return sum(len(each.answers) for each in new) + sum(len(each.answers) for each in exchanged)
+    ballots: list[Unstamped | Ballot] = [*new, *exchanged]
+    waiting = [each for each in ballots if each.frame_id not in project]
+    remarks = []
+    if waiting:
+        remarks.append(
+            f"New votes on frames that the project lacks, such as {waiting[0].file}:"
+            f" {_count(waiting)}. They are kept, and count once the frames are added."
+        )
+    if withdrawn := intake.emptied:
+        remarks.append(f"Votes withdrawn because their exported label was emptied: {withdrawn}.")
+    if misnamed := intake.misnamed:
+        remarks.append(
+            f"Rows whose file has another name here: {len(misnamed)}, the first on line"
+            f" {misnamed[0]}. They went to the frame that their frame_id names."
+        )
+    return Imported(_count(ballots), remarks)
+
+
+def _count(ballots: list[Unstamped | Ballot]) -> int:
+    return sum(len(each.answers) for each in ballots)
 
 
 def export_votes(project: Project, stream: TextIO) -> None:
@@ -56,6 +95,7 @@ class _Intake:
     """Sorts rows into ballots from another workstation and votes that are cast by the import."""
 
     def __init__(self, project: Project) -> None:
+        self.misnamed: list[int] = []  # lines
         self._project = project
         self._finder = FrameFinder(project.frames, project.records.frame_paths())
         self._exported: dict[tuple[Any, ...], dict[int, str | None]] = defaultdict(dict)
@@ -68,6 +108,8 @@ class _Intake:
                 self._known[frame_id, ballot.id].append(ballot)
 
     def take(self, row: VoteRow) -> None:
+        if row.file and row.frame_id in self._project:
+            self._compare_file_with_id(row)
         if not row.ballot_id:
             self._take_plain(row)
         elif any(_says(each, row) for each in self._known.get((row.frame_id, row.ballot_id), ())):
@@ -76,6 +118,10 @@ class _Intake:
             self._take_edited(row)
         else:
             self._take_exported(row)
+
+    @property
+    def emptied(self) -> int:
+        return sum(None in ballot.answers.values() for ballot in self._edited)
 
     def exchanged(self) -> list[Ballot]:
         return [Ballot._make((*header, answers)) for header, answers in self._exported.items()]
@@ -89,15 +135,26 @@ class _Intake:
             drafts = [changing(self._project, draft) for draft in drafts]
         return [unstamped(self._project, each) for each in drafts if each.answers] + self._edited
 
+    def _compare_file_with_id(self, row: VoteRow) -> None:
+        """They differ if the file was edited in the row, or renamed on another workstation."""
+        meant = self._finder.may_mean(row.file)
+        if not meant:
+            self.misnamed.append(row.line)
+        elif row.frame_id not in meant:
+            raise LookupError(
+                f"the file is '{row.file}', but the frame_id is that of"
+                f" '{self._project.frame(row.frame_id).name}'; empty the one that is wrong"
+            )
+
     def _take_plain(self, row: VoteRow) -> None:
         known = row.frame_id in self._project
-        frame_id = row.frame_id if known else self._finder.find(row.file).id
+        frame_id = row.frame_id if known else self._finder.find(row.file or row.frame_id).id
         annotator = self._spellings.setdefault(name_key(row.annotator), row.annotator)
         self._plain[frame_id, annotator, row.kind][row.cell] = row.label
 
     def _take_exported(self, row: VoteRow) -> None:
         header = (
-            *(row.order, row.ballot_id, row.cast_utc, row.frame_id, row.file),
+            *(row.order, row.ballot_id, row.cast_utc, row.frame_id, row.file or row.frame_id),
             *(row.annotator, row.kind, row.origin, row.calibration),
         )
         self._exported[header][row.cell] = row.label

@@ -56,23 +56,31 @@ class FrameFinder:
             if frame_id in by_id:  # or else another process has only just indexed it
                 parts = _parts(_folded(path))
                 self._by_base[parts[-1]].append((parts, by_id[frame_id]))
-        self.find = cache(self._find)
+        self._fitting = cache(self._search)
 
-    def _find(self, text: str) -> FrameRecord:
+    def _search(self, text: str) -> set[FrameRecord]:
+        parts = _parts(_folded(text)) or ("",)
+        namesakes = self._by_base.get(parts[-1], [])
+        return {record for path, record in namesakes if path[-len(parts) :] == parts} or {
+            record for _, record in namesakes if _ends_with(parts, record.name)
+        }
+
+    def find(self, text: str) -> FrameRecord:
         """Raises LookupError, with the reason, unless exactly one frame fits."""
         if text in self._by_name:
             return self._by_name[text]
-        parts = _parts(_folded(text)) or ("",)
-        namesakes = self._by_base.get(parts[-1], [])
-        fitting = {record for path, record in namesakes if path[-len(parts) :] == parts} or {
-            record for _, record in namesakes if _ends_with(parts, record.name)
-        }
+        fitting = self._fitting(text)
         if not fitting:
             raise NoSuchFrame(f"the project has no frame '{text}'; add it first")
         if len(fitting) > 1:
             names = " or ".join(sorted(record.name for record in fitting)[:3])
             raise LookupError(f"'{text}' fits {len(fitting)} frames; write {names}")
-        return fitting.pop()
+        return next(iter(fitting))
+
+    def may_mean(self, text: str) -> set[str]:
+        """The ids of all frames that are, or have been, called this."""
+        named = [self._by_name[text]] if text in self._by_name else []
+        return {record.id for record in (*named, *self._fitting(text))}
 
 
 def _ends_with(parts: tuple[str, ...], name: str) -> bool:

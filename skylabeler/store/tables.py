@@ -26,7 +26,8 @@ class BadRow(SkyLabelerError):
     """Its arguments are the path, the line number and what is wrong."""
 
     def __str__(self) -> str:
-        return "{}, line {}: {}. Nothing was imported.".format(*self.args)
+        path, line, problem = self.args
+        return f"{path}, line {line}: {' '.join(problem.splitlines())}. Nothing was imported."
 
 
 def write_table(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -70,16 +71,19 @@ def _find_header(
     path: Path, lines: Iterator[str], required: Sequence[str]
 ) -> tuple[int, str, list[str]]:
     """The header is the first line that names the columns, and it shows the delimiter."""
+    missing = list(required)
     for number, line in enumerate(islice(lines, TITLE_LINES), start=1):
         for delimiter in _DELIMITERS:
             header = _column_names(line.split(delimiter))
-            if not set(required) <= set(header):
+            if lacking := [name for name in required if name not in header]:
+                missing = min(missing, lacking, key=len)
                 continue
             if twice := [name for name in required if header.count(name) > 1]:
                 raise BadRow(path, number, f"two columns are called '{twice[0]}'")
             return number, delimiter, header
+    lack = f"column '{missing[0]}'" if len(missing) < len(required) else "header row"
     raise SkyLabelerError(
-        f"{path} has no header row; it must be CSV with the columns {','.join(required)}."
+        f"{path} has no {lack}; it must be CSV with the columns {','.join(required)}."
     )
 
 

@@ -1,10 +1,12 @@
 """The vote file: one row per cell and annotator."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple, TextIO, cast
 from zlib import crc32
 
 from skylabeler.camera.grid import CELL_COUNT
@@ -37,6 +39,8 @@ COLUMNS = (
 )
 MAX_ORDER = 10**11
 
+_IN_THOUSANDS = re.compile(r"\d{1,3}([,.\s'’])\d{3}(?:\1\d{3})+")  # 1,234 alone would be ambiguous
+
 
 class VoteRow(NamedTuple):
     line: int
@@ -56,7 +60,7 @@ class VoteRow(NamedTuple):
 
 def write_votes(stream: TextIO, frames: Iterable[tuple[str, Sequence[Ballot]]]) -> None:
     """For each frame's name and ballots, write the latest answers, withdrawn ones included."""
-    write_table(stream, COLUMNS, (row for name, cast in frames for row in _rows(name, cast)))
+    write_table(stream, COLUMNS, (row for frame in frames for row in _rows(*frame)))
 
 
 def _rows(name: str, ballots: Sequence[Ballot]) -> Iterator[tuple[object, ...]]:
@@ -101,8 +105,8 @@ def _parse(line: int, fields: Mapping[str, str], sky_types: Mapping[str, str]) -
     ballot_id = vote_id.partition(".")[0]
     # An exported row that was copied to another cell is a new vote.
     exported = bool(ballot_id and frame_id) and vote_id == _vote_id(ballot_id, cell)
-    for column in ("file", "annotator") if exported else ("file", "annotator", "label"):
-        if not fields[column]:
+    for column, needed in (("file", not frame_id), ("annotator", True), ("label", not exported)):
+        if needed and not fields[column]:
             raise ValueError(f"the {column} is missing")
     kind = _choice(fields.get("kind") or VOTE, "kind", KINDS)
     return VoteRow(
@@ -146,8 +150,13 @@ def _choice(text: str, column: str, choices: Sequence[str]) -> str:
 
 def _whole_number(fields: Mapping[str, str], column: str, highest: int) -> int:
     text = fields.get(column, "")
-    with suppress(ValueError):
-        if (number := float(text.replace(",", "."))).is_integer() and 0 <= number <= highest:
+    grouped = _IN_THOUSANDS.fullmatch(text)
+    plain = text.replace(grouped[1], "") if grouped else text.replace(",", ".")
+    with suppress(ArithmeticError):
+        number = Decimal(plain)
+        if 0 <= number <= highest and number == int(number):
+            if cast(int, number.as_tuple().exponent) > 0:  # 1.98905E+08
+                raise ValueError(f"the {column} '{text}' has lost digits; save it in full")
             return int(number)
     raise ValueError(f"the {column} '{text}' is not a whole number from 0 to {highest}")
 

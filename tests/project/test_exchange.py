@@ -155,6 +155,60 @@ def test_votes_on_frames_that_are_not_here_yet_are_passed_on(project, copy_of):
     assert exported(other) == file
 
 
+def test_votes_that_wait_for_their_frames_are_pointed_out_once(project, run, tmp_path):
+    first, second = project.frames[:2]
+    cast(project, "Ana", {first.id: {1: "clear", 2: "moon"}, second.id: {1: "clear"}})
+    (tmp_path / "theirs.csv").write_text(exported(project).replace(first.id, "0" * 32))
+    outcome = run("labels", "import", project.folder, tmp_path / "theirs.csv")
+    assert f"lacks, such as {first.name}: 2." in outcome.err
+    assert run("labels", "import", project.folder, tmp_path / "theirs.csv").err == ""
+
+
+@pytest.mark.parametrize("label", ["clear", "moon"])
+def test_an_exported_row_whose_file_was_edited_is_not_guessed_at(project, label):
+    first, second = project.frames[:2]
+    cast(project, "Ana", {first.id: {1: "clear"}})
+    edited = exported(project).replace(first.name, second.name).replace(",clear,", f",{label},")
+    with pytest.raises(SkyLabelerError, match=f"line 2: .*{second.name}.*frame_id.*{first.name}"):
+        take(project, edited)
+    assert take(project, edited.replace(first.id, "")) == 1
+    assert project.tally(second.id).votes_of("Ana") == {1: label}
+    take(project, edited.replace(second.name, ""))
+    assert project.tally(first.id).votes_of("Ana") == {1: label}
+
+
+@pytest.mark.parametrize(
+    "order", ["198,905,475", "198.905.475", "198\xa0905\xa0475", "198905475,00"]
+)
+def test_a_formatted_order_is_read_unless_it_is_rounded(project, copy_of, order):
+    frame, other = project.frames[0].id, copy_of(project)
+    cast(project, "Ana", {frame: {1: "clear"}})
+    written = f",{project.ballots(frame)[0].order},"
+    with pytest.raises(SkyLabelerError, match="lost digits"):
+        take(other, exported(project).replace(written, ",1.98905E+08,"))
+    take(other, exported(project).replace(written, f',"{order}",'))
+    assert other.ballots(frame)[0].order == 198_905_475
+
+
+def test_emptied_labels_withdraw_votes_with_a_remark(project, caplog):
+    cast(project, "Ana", {project.frames[0].id: {1: "clear", 2: "clear"}})
+    take(project, exported(project).replace(",clear,", ",,"))
+    assert "was emptied: 2." in caplog.text
+
+
+def test_a_missing_column_is_named(project):
+    with pytest.raises(SkyLabelerError, match="no column 'annotator'"):
+        take(project, "Votes\nfile;cell;label\n")
+
+
+def test_a_file_that_a_colleague_renamed_is_known_by_its_id(project, copy_of, caplog):
+    first, other = project.frames[0], copy_of(project)
+    cast(project, "Ana", {first.id: {1: "clear"}})
+    assert take(other, exported(project).replace(first.name, "best.fits")) == 1
+    assert other.tally(first.id).votes_of("Ana") == {1: "clear"}
+    assert "another name here: 1, the first on line 2" in caplog.text
+
+
 @pytest.mark.parametrize(
     "name", ["=1+1", "'=1+1", "@x", "-", "<b>Zoë</b>", "../x", 'a,"b";', "李明"]
 )
