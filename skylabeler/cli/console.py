@@ -28,7 +28,7 @@ def print_json(value: Any) -> None:
 def opened(folder: Path) -> Iterator["Project"]:
     """The project, with its times following any edit of its settings."""
     from skylabeler.project.core import Project
-    from skylabeler.project.indexing import sync_times
+    from skylabeler.project.timing import sync_times
 
     with Project.open(folder) as project:
         sync_times(project)

@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 
-from skylabeler.frames.frame import FrameInfo, ReadOptions
-from skylabeler.frames.header_time import Stamp, exif_stamp, header_stamp
+from skylabeler.frames.frame import FrameInfo, ReadOptions, Stamp
 from skylabeler.frames.name_time import Reading, name_readings
-from skylabeler.frames.source import Cards
 from skylabeler.frames.zones import parse_zone
 
 TIME_SOURCES = ("header", "name", "exif")  # the first that has a time wins
@@ -30,13 +28,12 @@ class Dating:
     zone_unstated: bool = False
 
 
-def date_frame(name: str, cards: Cards, options: ReadOptions) -> Dating:
-    """The time of a file with this name and these FITS cards or EXIF tags."""
+def date_frame(name: str, recorded: Sequence[Stamp], options: ReadOptions) -> Dating:
+    """The time of a file with this name and these times in its header or EXIF."""
     zone = parse_zone(options.timezone)
-    header, exif = header_stamp(cards), exif_stamp(cards)
-    readings = _confirmed(name_readings(name, options.time_pattern), header or exif)
-    named = Stamp(readings[0].moment, "name") if len(readings) == 1 else None
-    stamps = {k: s for k, s in zip(TIME_SOURCES, (header, named, exif), strict=True) if s}
+    readings = _confirmed(name_readings(name, options.time_pattern), next(iter(recorded), None))
+    named = [Stamp(readings[0].moment, "name")] if len(readings) == 1 else []
+    stamps = {k: s for k in TIME_SOURCES for s in (*recorded, *named) if s.source.startswith(k)}
     wanted = options.time_from or ("name" if options.time_pattern and named else None)
     kind = wanted or next(iter(stamps), "")
     if kind not in stamps:

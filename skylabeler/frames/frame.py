@@ -1,6 +1,6 @@
 """One exposure, and what is known about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -33,6 +33,14 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
+class Stamp:
+    """A time as a file records it: naive unless the file names the zone."""
+
+    moment: datetime
+    source: str  # "header", "name" or "exif", and then the card or tag
+
+
+@dataclass(frozen=True)
 class FrameInfo:
     """A frame without its pixels."""
 
@@ -46,6 +54,7 @@ class FrameInfo:
     site: Site | None = None
     note: str | None = None  # a doubt about the time, as a sentence for the user
     zone_unstated: bool = False  # the time named no zone, so ReadOptions.timezone (or UTC) applied
+    stamps: tuple[Stamp, ...] = field(default=(), repr=False)  # the header's and EXIF's
 
     @property
     def mid_time(self) -> datetime | None:

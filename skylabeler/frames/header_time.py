@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
+from skylabeler.frames.frame import Stamp
 from skylabeler.frames.source import Cards
 
 YEARS = range(1971, 2100)  # a clock that was never set says 1970
@@ -44,16 +44,9 @@ _MOMENTS = [
 ]
 
 
-@dataclass(frozen=True)
-class Stamp:
-    """A time as a file records it: naive unless the file names the zone."""
-
-    moment: datetime
-    source: str
-
-
-def header_stamp(cards: Cards) -> Stamp | None:
-    return next(_header_stamps(cards), None)
+def recorded_stamps(cards: Cards) -> tuple[Stamp, ...]:
+    """The header's best time and that of EXIF, as far as the file has them."""
+    return tuple(filter(None, (next(_header_stamps(cards), None), _exif_stamp(cards))))
 
 
 def _header_stamps(cards: Cards) -> Iterator[Stamp]:
@@ -97,7 +90,7 @@ def _beside_utc_clock(cards: Cards, name: str, moment: datetime) -> Stamp:
     return Stamp(moment, f"header {name}")
 
 
-def exif_stamp(tags: Cards) -> Stamp | None:
+def _exif_stamp(tags: Cards) -> Stamp | None:
     for kind in ("Original", "Digitized", ""):
         text = tags.get(f"DateTime{kind}", "")
         fraction, offset = tags.get(f"SubsecTime{kind}", ""), tags.get(f"OffsetTime{kind}", "")

@@ -13,7 +13,7 @@ from xxhash import xxh3_128_hexdigest
 from skylabeler.frames.clock import date_frame
 from skylabeler.frames.fits import SIGNATURE, FitsSource
 from skylabeler.frames.frame import Frame, FrameError, FrameInfo, ReadOptions
-from skylabeler.frames.header_time import exposure_s
+from skylabeler.frames.header_time import exposure_s, recorded_stamps
 from skylabeler.frames.limits import check_bytes
 from skylabeler.frames.options import checked
 from skylabeler.frames.pictures import JpegSource, PngSource, TiffSource
@@ -86,7 +86,8 @@ def _decode(source: Source, info: FrameInfo, options: ReadOptions) -> Frame:
 
 
 def _describe(path: Path, source: Source, options: ReadOptions) -> FrameInfo:
-    dating = date_frame(path.name, source.cards, options)
+    stamps = recorded_stamps(source.cards)
+    dating = date_frame(path.name, stamps, options)
     return FrameInfo(
         id=xxh3_128_hexdigest(source.content),
         path=path,
@@ -98,6 +99,7 @@ def _describe(path: Path, source: Source, options: ReadOptions) -> FrameInfo:
         site=recorded_site(source.cards),
         note=dating.note,
         zone_unstated=dating.zone_unstated,
+        stamps=stamps,
     )
 
 

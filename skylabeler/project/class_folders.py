@@ -67,8 +67,15 @@ def read_groups(project: Project, root: Path) -> list[str]:
     joined = _joined(groups)
     project.records.put_frames(project.frame(each)._replace(group=joined[each]) for each in joined)
     project.refresh()
-    lines = f"{len(absent)} rows of {path} name no picture, the first on line"
-    return [f"{lines} {absent[0]}."] if absent else []
+    remarks = []
+    if absent:
+        remarks.append(
+            f"Rows of {path} that name no picture: {len(absent)}, the first on line {absent[0]}."
+        )
+    under_root = (each for each in project.frames if Path(each.path).is_relative_to(root))
+    if loose := [record.name for record in under_root if not record.group]:
+        remarks.append(f"Pictures that {path} gives no group: {len(loose)}, such as {loose[0]}.")
+    return remarks
 
 
 def _joined(groups: dict[str, list[str]]) -> dict[str, str]:

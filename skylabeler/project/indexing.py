@@ -1,4 +1,4 @@
-"""Bringing files into a project, and keeping their times right."""
+"""Bringing files into a project."""
 
 import os
 import re
@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from skylabeler.frames.clock import REPEATED_HOUR, order_repeated_hour
 from skylabeler.frames.discovery import find_frames
 from skylabeler.frames.options import checked
 from skylabeler.progress import Progress, quiet
@@ -17,13 +16,13 @@ from skylabeler.project.folder import OWN_FOLDERS
 from skylabeler.project.names import with_unique_names
 from skylabeler.project.reading import Reading, read_files, record_of
 from skylabeler.project.sources import file_stamp
-from skylabeler.sky.nights import night_of
+from skylabeler.project.timing import settle_repeated_hour, sync_times
 from skylabeler.store.records import FrameRecord
 
 AnyPath = str | os.PathLike[str]
 
 TAKEN_AS_UTC = "The times name no zone and are taken as UTC; if they are local, give --timezone."
-NOT_TEXT = "has a path that is not UTF-8 text; rename the file or its folder."
+NOT_TEXT = "has a path that is not UTF-8 text; rename the file or folder, or use a UTF-8 locale."
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
@@ -77,7 +76,7 @@ def index_files(project: Project, files: Sequence[Path], progress: Progress = qu
         added.new += _store(project, readings)
         added.skipped += [(Path(r.file.path), r.file.problem) for r in readings if r.file.problem]
         unstated_zone |= any(each.info and each.info.zone_unstated for each in readings)
-    _order_repeated_hour(project)
+    settle_repeated_hour(project)
     added.new = [project.frame(record.id) for record in added.new]
     added.problems = _time_problems(added.new)
     if unstated_zone and not project.settings.timezone:
@@ -92,31 +91,11 @@ def skipped_files(project: Project) -> list[tuple[Path, str]]:
 
 
 def set_reading(project: Project, *, progress: Progress = quiet, **settings: Any) -> None:
-    """Change the site or how files are read, and read the frames' times again."""
+    """Change the site or how files are read, and date the frames again."""
     reading = {name: settings[name] for name in asdict(project.read_options) if name in settings}
     options = checked(replace(project.read_options, **reading))
     project.update_settings(**settings | asdict(options))
     sync_times(project, progress)
-
-
-def sync_times(project: Project, progress: Progress = quiet) -> None:
-    """Make times and nights follow the settings, which may have been edited by hand."""
-    options, site = checked(project.read_options), project.site
-    basis = repr((options.timezone, options.time_from, options.time_pattern, site and site.lon_deg))
-    if project.records.fact("times") == basis:
-        return
-    paths = list(project.paths_of(project.frames).values())
-    records = {r.id: r._replace(night=night_of(r.time_utc, site)) for r in project.frames}
-    for readings in read_files(paths, options, progress):
-        for info in filter(None, (each.info for each in readings)):
-            old = records[info.id]
-            records[info.id] = record_of(info, old.name, site)._replace(
-                path=old.path, group=old.group
-            )
-    project.records.put_frames(records.values())
-    project.refresh()
-    _order_repeated_hour(project)
-    project.records.put_fact("times", basis)
 
 
 def absolute(path: AnyPath) -> Path:
@@ -148,14 +127,16 @@ def _unread(project: Project, files: Sequence[Path]) -> list[Path]:
 def _store(project: Project, readings: list[Reading]) -> list[FrameRecord]:
     """Save one step. A known frame whose file is gone moves to the file that was just read."""
     read: dict[str, FrameRecord] = {}
-    for info in filter(None, (each.info for each in readings)):
+    infos = [each.info for each in readings if each.info]
+    for info in infos:
         read.setdefault(info.id, record_of(info, _name(project, info.path), project.site))
     new = [record for record in read.values() if record.id not in project]
     known = [project.frame(frame_id) for frame_id in read if frame_id in project]
     located = project.paths_of(known)
     moved = [_moved(old, read[old.id]) for old in known if str(located.get(old.id)) != old.path]
     named = with_unique_names([*new, *moved], project.frames)
-    project.records.put_frames(named, [each.file for each in readings])
+    stamps = {info.id: info.stamps for info in infos}
+    project.records.put_frames(named, [each.file for each in readings], stamps)
     project.refresh()
     project.keep_voted(read)
     return new
@@ -169,19 +150,6 @@ def _moved(old: FrameRecord, found: FrameRecord) -> FrameRecord:
 def _name(project: Project, path: Path) -> str:
     root = next(filter(path.is_relative_to, project.settings.sources), path.parent)
     return path.relative_to(root).as_posix()
-
-
-def _order_repeated_hour(project: Project) -> None:
-    doubtful = [record for record in project.frames if record.note == REPEATED_HOUR]
-    infos = order_repeated_hour([record.info for record in doubtful], project.read_options)
-    settled = [
-        record_of(info, record.name, project.site)._replace(group=record.group)
-        for record, info in zip(doubtful, infos, strict=True)
-        if info.note != REPEATED_HOUR
-    ]
-    if settled:
-        project.records.put_frames(settled)
-        project.refresh()
 
 
 def _time_problems(records: list[FrameRecord]) -> list[str]:

@@ -18,7 +18,7 @@ def file_stamp(path: str | Path) -> str | None:
     """Changes when the file does; None if there is no file."""
     try:
         status = os.stat(path)  # noqa: PTH116  (a Path per frame would triple the cost)
-    except OSError:
+    except (OSError, UnicodeError):  # or a name that this system's locale cannot spell
         return None
     return f"{status.st_size}:{status.st_mtime_ns}"
 

@@ -11,12 +11,15 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from skylabeler.camera.grid import CELL_COUNT
-from skylabeler.frames.frame import FrameInfo
+from skylabeler.frames.frame import FrameInfo, Stamp
 from skylabeler.store.database import Database
 from skylabeler.store.predictions import Prediction
+
+Stamps = Mapping[str, tuple[Stamp, ...]]  # by frame id
 
 
 class FrameRecord(NamedTuple):
@@ -90,11 +93,28 @@ class Records(Database):
         rows = self.query("SELECT * FROM frames WHERE revision > ? ORDER BY revision", revision)
         return (rows[-1][0] if rows else revision), [FrameRecord._make(row[1:]) for row in rows]
 
-    def put_frames(self, frames: Iterable[FrameRecord], files: Iterable[FileRecord] = ()) -> None:
+    def put_frames(
+        self,
+        frames: Iterable[FrameRecord],
+        files: Iterable[FileRecord] = (),
+        stamps: Stamps | None = None,
+    ) -> None:
+        facts = (
+            (_STAMPS + frame_id, msgspec.json.encode(recorded).decode())
+            for frame_id, recorded in (stamps or {}).items()
+        )
         with self.transaction() as connection:
             connection.executemany(f"REPLACE INTO frames VALUES (NULL{', ?' * 11})", frames)
             rows = (tuple(vars(file).values()) for file in files)
             connection.executemany("REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
+            connection.executemany("REPLACE INTO facts VALUES (?, ?)", facts)
+
+    def stamps(self) -> Stamps:
+        """The times inside each frame's file. Version 0.1.0 did not store them."""
+        rows = self.query("SELECT * FROM facts WHERE name GLOB ?", f"{_STAMPS}*")
+        decoder = msgspec.json.Decoder(tuple[Stamp, ...])
+        with self._explaining_errors():
+            return {name.removeprefix(_STAMPS): decoder.decode(text) for name, text in rows}
 
     def files(self, paths: Sequence[str]) -> dict[str, FileRecord]:
         rows = self.query(f"SELECT * FROM files WHERE path IN {_LISTED}", json.dumps(paths))
@@ -102,7 +122,7 @@ class Records(Database):
 
     def frame_paths(self) -> list[tuple[str, str]]:
         """Each path at which a frame has been seen, with the frame's id."""
-        return self.query("SELECT path, frame_id FROM files WHERE frame_id IS NOT NULL")
+        return self.query("SELECT path, frame_id FROM files WHERE frame_id NOTNULL ORDER BY rowid")
 
     def last_file(self) -> FileRecord | None:
         """The frame's file that was indexed last."""
@@ -171,6 +191,7 @@ class Records(Database):
             connection.execute("REPLACE INTO facts VALUES (?, ?)", (name, value))
 
 
+_STAMPS = "stamps of "
 _LISTED = "(SELECT value FROM json_each(?))"
 
 

@@ -14,7 +14,7 @@ from PIL import ExifTags, Image
 from skylabeler.errors import SkyLabelerError
 from skylabeler.frames.clock import REPEATED_HOUR, date_frame, order_repeated_hour
 from skylabeler.frames.frame import ReadOptions
-from skylabeler.frames.header_time import exposure_s
+from skylabeler.frames.header_time import exposure_s, recorded_stamps
 from skylabeler.frames.options import checked
 from skylabeler.frames.reading import read_info
 
@@ -25,7 +25,7 @@ MOMENTS = st.datetimes(datetime(2002, 1, 1), datetime(2038, 1, 1)).map(
 
 
 def dated(name="a.fits", cards=None, **options):
-    return date_frame(name, cards or {}, checked(ReadOptions(**options)))
+    return date_frame(name, recorded_stamps(cards or {}), checked(ReadOptions(**options)))
 
 
 def write_fits(path, cards):

@@ -1,10 +1,12 @@
 import os
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from astropy.io import fits
 from PIL import Image
 
 from skylabeler import Project, SkyLabelerError, add_frames, cast, create_project, predict
@@ -12,6 +14,7 @@ from skylabeler.project.indexing import set_reading, skipped_files
 from skylabeler.project.names import FrameFinder
 from skylabeler.project.recent import default_folder, project_for
 from skylabeler.project.samples import usable_labels
+from skylabeler.project.sources import file_stamp
 
 
 def picture(path, seed):
@@ -103,6 +106,58 @@ def test_a_new_time_zone_moves_times_and_nights(pictures):
     assert (before.night, after.night) == ("2024-02-29", "2024-02-28")
 
 
+def hours(project):
+    return sorted(f"{record.time_utc:%H}" for record in project.frames)
+
+
+def test_a_time_from_the_name_outlives_the_file_and_the_name(pictures):
+    gone, renamed, _ = (Path(record.path) for record in pictures.frames)
+    gone.unlink()
+    renamed.rename(renamed.with_name("best.png"))
+    add_frames(pictures)
+    set_reading(pictures, timezone="UTC-5")
+    assert hours(pictures) == ["05", "06", "07"]
+
+
+@pytest.fixture
+def headed(tmp_path):
+    """Headers say 1 and 2 o'clock without a zone, and 3 and 4 in UTC; names say 11 to 14."""
+    (tmp_path / "frames").mkdir()
+    for hour, card in enumerate(["DATE-OBS", "DATE-OBS", "DATE-UTC", "DATE-UTC"], start=1):
+        header = fits.Header({card: f"2024-03-01T0{hour}:00:00"})
+        fits.writeto(tmp_path / f"frames/20240301_1{hour}0000.fits", np.eye(8), header)
+    with create_project(tmp_path / "project", [tmp_path / "frames"]).project as made:
+        yield made
+
+
+def test_frames_that_are_gone_follow_the_zone_and_the_source_of_time(headed):
+    before = headed.frames
+    shutil.rmtree(frames_of(headed))
+    set_reading(headed, timezone="UTC-5")
+    assert hours(headed) == ["03", "04", "06", "07"]
+    set_reading(headed, time_from="name")
+    assert hours(headed) == ["16", "17", "18", "19"]
+    set_reading(headed, timezone=None, time_from=None)
+    assert headed.frames == before
+
+
+def test_gone_frames_of_an_older_index_follow_the_zone_as_their_neighbours_do(headed):
+    set_reading(headed, timezone="UTC+1")
+    headed.records.query("DELETE FROM facts WHERE name GLOB 'stamps*'")
+    for record in headed.frames[::2]:
+        Path(record.path).unlink()
+    set_reading(headed, timezone="UTC-5")
+    assert hours(headed) == ["03", "04", "06", "07"]
+
+
+def test_a_calibration_begins_with_the_same_frame_in_a_new_zone(pictures):
+    bump = pictures.frames[1].timestamp
+    pictures.ballot_box.change_cameras(lambda old: [*old, replace(old[0], since=bump)])
+    pictures.refresh()
+    set_reading(pictures, timezone="UTC-5")
+    assert [pictures.cameras.index(pictures.camera_for(r)) for r in pictures.frames] == [0, 1, 1]
+
+
 def test_opening_the_frames_folder_again_finds_its_project(pictures, tmp_path):
     assert project_for(frames_of(pictures)) == pictures.folder
     assert project_for(tmp_path) is None
@@ -134,6 +189,26 @@ def test_class_folders_vote_and_groups_hold(tmp_path):
             "St/1.png": ("St", "a"),
         }
         assert len(project.frames) == 5
+
+
+def test_pictures_that_groups_csv_misses_are_pointed_out(tmp_path):
+    for seed, name in enumerate(["Cu/1.png", "St/2.png"]):
+        picture(tmp_path / "set" / name, seed)
+    (tmp_path / "set/groups.csv").write_text("file,group\n1.png,a\n2.png,\n3.png,b\n")
+    created = create_project(tmp_path / "project", [tmp_path / "set"], class_folders=True)
+    created.project.close()
+    absent, loose = created.problems
+    assert absent.endswith("no picture: 1, the first on line 4.")
+    assert loose.endswith("no group: 1, such as St/2.png.")
+
+
+def test_a_wrong_option_in_the_settings_names_the_file(pictures, run):
+    pictures.update_settings(time_from="name.")
+    assert "skylabeler.toml, 'name.' is not" in run("labels", "export", pictures.folder).err
+
+
+def test_a_path_that_the_locale_cannot_spell_is_only_out_of_reach():
+    assert file_stamp("se\ud800al.png") is None
 
 
 def test_a_frame_that_a_kill_kept_from_being_copied_is_kept_at_the_next_opening(pictures):
