@@ -44,12 +44,14 @@ def _holds_frames(folder_name: str) -> bool:
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[tuple[str, Path]]:
     """Each frame's real path and its path here. Links are followed, but never in a circle."""
-    if (real := folder.resolve()) in seen or not os.access(folder, os.R_OK):
+    if (real := folder.resolve()) in seen:
         return
     seen.add(real)
     prefix = f"{real}{os.sep}"
-    with os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: (entry.is_symlink(), entry.name))
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name))
+    except (PermissionError, FileNotFoundError):  # capture software deletes old nights
+        return
     for entry in entries:
         if entry.is_dir() and _holds_frames(entry.name):
             yield from _walk(folder / entry.name, seen)

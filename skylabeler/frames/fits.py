@@ -14,7 +14,7 @@ import numpy as np
 
 from skylabeler.frames.frame import FrameError
 from skylabeler.frames.limits import check_bytes, check_pixels
-from skylabeler.frames.source import Cards, CutOff, Raster
+from skylabeler.frames.source import Cards, CutOff, Raster, number
 
 SIGNATURE = b"SIMPLE"
 BLOCK = 2880
@@ -143,10 +143,6 @@ def _plane(shape: tuple[int, ...]) -> tuple[int, ...]:
         return shape[:axis] + shape[axis + 1 :]
     size = "×".join(map(str, shape[::-1])) or "1"
     raise FrameError(f"holds an array of {size}, not one image; save one frame per file")
-
-
-def number(cards: Cards, name: str, default: float) -> float:
-    return float((cards.get(name) or str(default)).upper().replace("D", "E"))
 
 
 def _scaled(stored: np.ndarray, cards: Cards) -> Raster:

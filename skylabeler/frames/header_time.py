@@ -1,15 +1,13 @@
-"""The time and the exposure in a FITS header or in EXIF."""
+"""The time in a FITS header or in EXIF."""
 
-import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
+from skylabeler.frames.dates import YEARS, month_number
 from skylabeler.frames.frame import Stamp
-from skylabeler.frames.source import Cards
-
-YEARS = range(1971, 2100)  # a clock that was never set says 1970
+from skylabeler.frames.source import Cards, number
 
 _UTC_CARDS = (
     *("DATE-UTC", "DATE_UTC", "DATEUTC", "UTC-OBS", "UTC_OBS", "OBS-UTC", "TIME-UTC", "TIME_UTC"),
@@ -20,12 +18,6 @@ _UTC_DAY_CARDS = ("UTDATE", "UT-DATE", "UTC-DATE", "DATE-UT")
 _CLOCK_CARDS = ("TIME-OBS", "TIME_OBS", "TIMEOBS", "OBSSTART", "OBSTIME", "TIME-BEG", "TIME")
 _DAY_COUNTS = {"MJD-OBS": 0, "MJD_OBS": 0, "MJD": 0, "JD": 2_400_000.5, "JD-OBS": 2_400_000.5}
 _MJD_ZERO = datetime(1858, 11, 17, tzinfo=UTC)
-_EXPOSURES = {
-    **dict.fromkeys(("EXPTIME", "EXPOSURE", "EXP_TIME", "EXP-TIME", "ITIME", "ExposureTime"), 1.0),
-    "EXPOINUS": 1e-6,
-}
-_UNITS_S = {"ms": 1e-3, "us": 1e-6, "µs": 1e-6, "min": 60.0}
-_MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 
 _CLOCK = r"(?P<h>\d\d?):(?P<m>\d\d?)(?::(?P<s>\d\d?(?:[.,]\d*)?))?"
 _ZONE = r" ?(?P<zone>Z|UTC?|GMT|[+-]\d\d(?::?\d\d)?)?"
@@ -57,8 +49,8 @@ def _header_stamps(cards: Cards) -> Iterator[Stamp]:
     for name in (*_START_CARDS, *_UTC_DAY_CARDS):
         yield from _dated_stamps(cards, name)
     for name, zero in _DAY_COUNTS.items():
-        with suppress(KeyError, ValueError, OverflowError):
-            days = float(cards[name].replace("D", "E"))
+        with suppress(ValueError, OverflowError):
+            days = number(cards, name, 0)
             moment = _MJD_ZERO + timedelta(milliseconds=round((days - zero) * 86_400_000))
             # A bare MJD or JD without a fraction names only the day.
             if moment.year in YEARS and (days % 0.5 or "OBS" in name):
@@ -115,7 +107,7 @@ def _day(year: str, month: str, day: str) -> date:
     full_year = int(year) + (1900 if len(year) == 2 else 0)
     if full_year not in YEARS:
         raise ValueError(year)
-    return date(full_year, int(month) if month.isdigit() else _MONTHS.index(month) + 1, int(day))
+    return date(full_year, month_number(month), int(day))
 
 
 def _parse_clock(text: str) -> time | None:
@@ -132,16 +124,3 @@ def _clock(match: re.Match[str]) -> time:
     zone = match["zone"] or ""
     zone = "Z" if zone.isalpha() else zone
     return time.fromisoformat(f"{match['h']:0>2}:{match['m']:0>2}:{seconds:09.6f}{zone}")
-
-
-def exposure_s(cards: Cards) -> float | None:
-    """From `10`, `'10.0 s'`, `1/250` or `250 ms`. Zero and nonsense are unknown."""
-    for name, unit_s in _EXPOSURES.items():
-        text = cards.get(name, "").lower().replace(",", ".")
-        if match := re.fullmatch(r"([\d.ed+-]+)(?:/([\d.]+))? *(ms|us|µs|min|s[a-z]*)?", text):
-            with suppress(ValueError, ZeroDivisionError):
-                seconds = float(match[1].replace("d", "e")) / float(match[2] or 1)
-                seconds *= _UNITS_S.get(match[3], unit_s)
-                if math.isfinite(seconds) and 0 < seconds <= 86_400:
-                    return seconds
-    return None

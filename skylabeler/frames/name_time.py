@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cache
 
 from skylabeler.errors import SkyLabelerError
-from skylabeler.frames.header_time import YEARS
+from skylabeler.frames.dates import YEARS, hour_of_day, month_number
 
 _FIELDS = {
     "Y": r"\d{4}",
@@ -91,10 +91,12 @@ def _reading(match: re.Match[str], order: str) -> Reading | None:
     separators = re.findall("[-_.]", match["date"])
     codes = [f"%{code}" for code in order]
     with suppress(ValueError):
-        digits = "".join(part.zfill(2) for part in re.split("[-_.]", match["date"]))
-        day = datetime.strptime(digits, "".join(codes))
+        parts = re.findall(r"\d+|[a-z]+", match["date"])
+        digits = "".join(str(month_number(p) if p.isalpha() else p).zfill(2) for p in parts)
+        numeric = "".join(codes).replace("b", "m")
+        day = datetime.strptime(digits, numeric)
         # strptime would also take 13 for month 1 and day 3.
-        if day.year in YEARS and day.strftime("".join(codes)).lower() == digits:
+        if day.year in YEARS and day.strftime(numeric) == digits:
             date_pattern = (separators[0] if separators else "").join(codes)
             return Reading(_with_clock(day, match), date_pattern + _clock_pattern(match))
     return None
@@ -102,8 +104,7 @@ def _reading(match: re.Match[str], order: str) -> Reading | None:
 
 def _with_clock(day: datetime, match: re.Match[str]) -> datetime:
     hour, minute, second = (int(match[field] or match[field.lower()] or 0) for field in "HMS")
-    if match["half"] and hour <= 12:
-        hour = hour % 12 + (12 if match["half"] == "pm" else 0)
+    hour = hour_of_day(hour, match["half"])
     fraction = match["ms"] or match["fraction"] if match["S"] or match["s"] else None
     zone = ""
     if match["zone"]:
@@ -127,10 +128,19 @@ def _by_pattern(name: str, pattern: str) -> list[Reading]:
     for search in compile_pattern(pattern):
         for match in search.finditer(name):
             with suppress(ValueError):
-                moment = datetime.strptime(" ".join(match.groups()), "%" + " %".join(codes))
+                moment = _moment(dict(zip(codes, match.groups(), strict=True)))
                 if moment.year in YEARS:
                     return [Reading(moment, pattern)]
     return []
+
+
+def _moment(fields: dict[str, str]) -> datetime:
+    """From each strptime code's text. Words become numbers first."""
+    half = fields.pop("p", None)
+    for code in fields.keys() & "bB":
+        fields["m"] = str(month_number(fields.pop(code)))
+    moment = datetime.strptime(" ".join(fields.values()), "%" + " %".join(fields))
+    return moment.replace(hour=hour_of_day(moment.hour, half))
 
 
 @cache

@@ -3,9 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from skylabeler.frames.fits import number
 from skylabeler.frames.frame import Frame, FrameInfo
-from skylabeler.frames.source import Cards, Raster
+from skylabeler.frames.source import Cards, Raster, number
 
 BAYER_PATTERNS = ("RGGB", "BGGR", "GRBG", "GBRG")
 _CACHED_PIXELS = 32_768  # a band of this size stays in the processor's cache

@@ -11,15 +11,16 @@ import numpy as np
 from xxhash import xxh3_128_hexdigest
 
 from skylabeler.frames.clock import date_frame
+from skylabeler.frames.exposure_time import exposure_s
 from skylabeler.frames.fits import SIGNATURE, FitsSource
 from skylabeler.frames.frame import Frame, FrameError, FrameInfo, ReadOptions
-from skylabeler.frames.header_time import exposure_s, recorded_stamps
+from skylabeler.frames.header_time import recorded_stamps
 from skylabeler.frames.limits import check_bytes
 from skylabeler.frames.options import checked
 from skylabeler.frames.pictures import JpegSource, PngSource, TiffSource
 from skylabeler.frames.pixels import bayer_pattern, shrink, to_frame
 from skylabeler.frames.site import recorded_site
-from skylabeler.frames.source import CutOff, Source
+from skylabeler.frames.source import CutOff, Raster, Source
 
 _DEFAULTS = ReadOptions()
 _PACKED: dict[bytes, Callable] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open}
@@ -45,7 +46,8 @@ def read_frame(
     with _opened(Path(path)) as source:
         if info and (info.width, info.height) != (source.width, source.height):
             raise FrameError("has changed since it was indexed; add it again")
-        return _decode(source, info or _describe(Path(path), source, options), options)
+        info = info or _describe(Path(path), source, options)
+        return _frame(source, source.decode(), info, options)
 
 
 def read_header(path: Path | str) -> list[tuple[str, str]]:
@@ -70,7 +72,7 @@ def read_preview(
             picture = raster.values
         else:
             info = FrameInfo("", Path(path), source.width, source.height)
-            frame = to_frame(raster, info, bayer_pattern(source.cards, info.height, options.bayer))
+            frame = _frame(source, raster, info, options)
             picture = frame.pixels if frame.colour is None else frame.colour
     step = math.ceil(max(picture.shape[:2]) / max_side)
     return shrink(picture, step), float(step * round(source.width / picture.shape[1]))
@@ -80,9 +82,8 @@ def _power_of_two(at_least: float) -> int:
     return 2 ** max(0, math.ceil(math.log2(at_least)))
 
 
-def _decode(source: Source, info: FrameInfo, options: ReadOptions) -> Frame:
-    pattern = bayer_pattern(source.cards, source.height, options.bayer)
-    return to_frame(source.decode(), info, pattern)
+def _frame(source: Source, raster: Raster, info: FrameInfo, options: ReadOptions) -> Frame:
+    return to_frame(raster, info, bayer_pattern(source.cards, source.height, options.bayer))
 
 
 def _describe(path: Path, source: Source, options: ReadOptions) -> FrameInfo:
@@ -107,7 +108,7 @@ def _describe(path: Path, source: Source, options: ReadOptions) -> FrameInfo:
 def _opened(path: Path) -> Iterator[Source]:
     """The open file. Whatever goes wrong with it becomes one sentence that names it."""
     try:
-        yield _open(path)
+        yield _open(path.expanduser())
     except FrameError as error:
         raise type(error)(f"{path.name} {error}.") from None
     except EOFError:

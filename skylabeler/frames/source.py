@@ -11,6 +11,11 @@ from skylabeler.frames.frame import FrameError
 Cards = Mapping[str, str]  # FITS cards or EXIF tags by name, as text
 
 
+def number(cards: Cards, name: str, default: float) -> float:
+    """FITS may write an exponent with a D."""
+    return float((cards.get(name) or str(default)).upper().replace("D", "E"))
+
+
 class CutOff(FrameError):
     """A file that ends early, perhaps because it is still being written."""
 

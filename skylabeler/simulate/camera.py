@@ -95,6 +95,8 @@ class Camera:
         return np.clip(edges[:, 1:] - 0.5, 0, self.size - 1).astype(int), shares
 
 
+DEFAULT_CAMERA = Camera()
+
 _DOME_AZ_DEG = 300.0
 _DOME = unit_vectors(2, _DOME_AZ_DEG)
 _DOME_EDGE = np.cos(np.radians(36))

@@ -13,6 +13,7 @@ from skylabeler.sky.ephemeris import Body, moon, sun, to_altaz, unit_vectors
 DEG2_PER_SR = np.degrees(1) ** 2
 RAYLEIGH_DEPTH = 0.11
 AEROSOL_DEPTH = 0.05
+AIR_DEPTH = RAYLEIGH_DEPTH + AEROSOL_DEPTH
 TOWN_AZ_DEG = 115.0
 GALACTIC_CENTRE_AND_POLE = ([266.405, 192.859], [-28.936, 27.128])  # J2000 RA and Dec
 
@@ -24,7 +25,7 @@ def airmass(up: np.ndarray) -> np.ndarray:
 
 
 def air_transmission(up: np.ndarray) -> np.ndarray:
-    return np.exp(-(RAYLEIGH_DEPTH + AEROSOL_DEPTH) * airmass(up))
+    return np.exp(-AIR_DEPTH * airmass(up))
 
 
 def _radiance(mag_per_arcsec2: float) -> float:
@@ -100,8 +101,7 @@ class Light:
     def moonlit_air(self) -> np.ndarray:
         molecules = 3 * (1 + self._moon_cosine**2) / (16 * np.pi * DEG2_PER_SR)
         dust = _forward_scattering(self._moon_cosine, 0.7)
-        depth = RAYLEIGH_DEPTH + AEROSOL_DEPTH
-        scattering = (RAYLEIGH_DEPTH * molecules + AEROSOL_DEPTH * dust) / depth
+        scattering = (RAYLEIGH_DEPTH * molecules + AEROSOL_DEPTH * dust) / AIR_DEPTH
         return self.moon_flux * scattering * (1 - air_transmission(self.rays[..., 2]))
 
     @property

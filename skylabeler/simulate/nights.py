@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from skylabeler.progress import Progress, quiet
-from skylabeler.simulate.camera import Camera
+from skylabeler.simulate.camera import DEFAULT_CAMERA, Camera
 from skylabeler.simulate.shots import Shot
 from skylabeler.simulate.weather import Weather
 from skylabeler.sky.ephemeris import sun
 from skylabeler.sky.nights import night_of
 
 DUSK_DEG = -10.0
-_CAMERA = Camera()
 
 
 def plan_night(
@@ -25,7 +24,7 @@ def plan_night(
     seed: int = 0,
     every_min: float = 30,
     hours: tuple[float, float] = (12, 36),
-    camera: Camera = _CAMERA,
+    camera: Camera = DEFAULT_CAMERA,
 ) -> list[Shot]:
     """Shots from dusk to dawn, or within `hours` of the evening's day in the nearest zone.
 
@@ -41,7 +40,12 @@ def plan_night(
 
 
 def plan_season(
-    first: date, nights: int, *, seed: int = 0, every_min: float = 30, camera: Camera = _CAMERA
+    first: date,
+    nights: int,
+    *,
+    seed: int = 0,
+    every_min: float = 30,
+    camera: Camera = DEFAULT_CAMERA,
 ) -> list[Shot]:
     """Consecutive nights of random weather: clear, thin, broken and overcast spells."""
     rng = np.random.default_rng(seed)
@@ -59,7 +63,7 @@ def plan_season(
     ]
 
 
-def demo_plan(camera: Camera = _CAMERA) -> list[Shot]:
+def demo_plan(camera: Camera = DEFAULT_CAMERA) -> list[Shot]:
     """Five nights of twelve shots, from a dark clear sky to broken cloud under the Moon."""
     nights = [  # evening, first hour, thick, thin
         (date(2025, 9, 21), 19.0, (0, 0, 0, 0.2, 0.5), (0,)),

@@ -11,7 +11,7 @@ from PIL import Image
 from skylabeler.camera.grid import CELL_COUNT, OUTSIDE, cell_of
 from skylabeler.frames.frame import Frame, FrameInfo
 from skylabeler.labels.classes import BLOCKED, CLEAR, COVERED, MOON
-from skylabeler.simulate.camera import FULL_WELL, ZERO_POINT, Camera, is_obstructed
+from skylabeler.simulate.camera import DEFAULT_CAMERA, FULL_WELL, ZERO_POINT, Camera, is_obstructed
 from skylabeler.simulate.light import Light, air_transmission
 from skylabeler.simulate.weather import Weather
 from skylabeler.sky.ephemeris import directions, unit_vectors
@@ -25,8 +25,6 @@ GLARE_SHARE = 0.5
 LONGEST_EXPOSURE_S = 60.0
 BRIGHTEST_SKY = 1500.0  # counts; the exposure is halved until the clear sky stays below them
 
-_DEFAULT_CAMERA = Camera()
-
 
 @dataclass(frozen=True)
 class Shot:
@@ -34,7 +32,7 @@ class Shot:
 
     time: datetime  # mid-exposure, UTC
     weather: Weather = Weather()  # noqa: RUF009 (frozen)
-    camera: Camera = _DEFAULT_CAMERA
+    camera: Camera = DEFAULT_CAMERA
 
     @property
     def name(self) -> str:
@@ -59,11 +57,14 @@ class Shot:
         from astropy.io import fits
 
         frame, site = self.frame(), self.camera.site
-        start = self.time - timedelta(seconds=(frame.info.exposure_s or 0) / 2)
         cards = [
             ("SIMULATE", True, "not a real sky"),
             ("INSTRUME", "SkyLabeler simulated camera"),
-            ("DATE-OBS", f"{start:%Y-%m-%dT%H:%M:%S.%f}Z", "start of the exposure, UTC"),
+            (
+                "DATE-OBS",
+                f"{frame.info.time_utc:%Y-%m-%dT%H:%M:%S.%f}Z",
+                "start of the exposure, UTC",
+            ),
             ("EXPTIME", frame.info.exposure_s, "seconds"),
             ("SITELAT", site.lat_deg),
             ("SITELONG", site.lon_deg, "east is positive"),

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from skylabeler.frames.discovery import find_frames, is_frame_file
@@ -55,3 +57,12 @@ def test_what_is_named_is_kept(tree):
 def test_a_missing_path_is_a_mistake(tmp_path):
     with pytest.raises(FrameError, match="There is no file or folder"):
         find_frames([tmp_path / "typo"])
+
+
+def test_a_night_that_is_deleted_during_the_search_does_not_end_it(tmp_path, monkeypatch):
+    for night in "ab":
+        (tmp_path / night).mkdir()
+        (tmp_path / night / "1.jpg").touch()
+    scandir = os.scandir
+    monkeypatch.setattr(os, "scandir", lambda at: scandir(at / "gone" if at.name == "a" else at))
+    assert find_frames([tmp_path]) == [tmp_path / "b/1.jpg"]

@@ -1,4 +1,7 @@
 import os
+import shutil
+import subprocess
+import sys
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -13,8 +16,9 @@ from PIL import ExifTags, Image
 
 from skylabeler.errors import SkyLabelerError
 from skylabeler.frames.clock import REPEATED_HOUR, date_frame, order_repeated_hour
+from skylabeler.frames.exposure_time import exposure_s
 from skylabeler.frames.frame import ReadOptions
-from skylabeler.frames.header_time import exposure_s, recorded_stamps
+from skylabeler.frames.header_time import recorded_stamps
 from skylabeler.frames.options import checked
 from skylabeler.frames.reading import read_info
 
@@ -270,3 +274,20 @@ def test_no_text_breaks_the_parsers(name, cards, typed):
         with suppress(SkyLabelerError):
             moment = dated(name, cards, **options).time_utc
             assert moment is None or moment.utcoffset() == timedelta(0)
+
+
+def test_english_months_and_halves_of_the_day_are_read_in_any_locale(tmp_path):
+    """The window's Qt sets the locale for the whole process."""
+    german = tmp_path / "de_DE.UTF-8"
+    build = ["localedef", "-i", "de_DE", "-f", "UTF-8", german]
+    if not shutil.which("localedef") or subprocess.run(build, capture_output=True).returncode:
+        pytest.skip("needs localedef and the sources of locales")
+    script = (
+        "import locale; locale.setlocale(locale.LC_ALL, '')\n"
+        "from skylabeler.frames.name_time import name_readings\n"
+        "print(name_readings('15Oct2015_020605.fits')[0].moment)\n"
+        "print(name_readings('15 December 2015 0906 PM.jpg', '%d %B %Y %I%M %p')[0].moment)"
+    )
+    environment = os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": german.name}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert printed.splitlines() == ["2015-10-15 02:06:05", "2015-12-15 21:06:00"]

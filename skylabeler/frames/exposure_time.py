@@ -1,0 +1,25 @@
+"""The length of the exposure in a FITS header or in EXIF."""
+
+import re
+from contextlib import suppress
+
+from skylabeler.frames.source import Cards
+
+_EXPOSURES = {
+    **dict.fromkeys(("EXPTIME", "EXPOSURE", "EXP_TIME", "EXP-TIME", "ITIME", "ExposureTime"), 1.0),
+    "EXPOINUS": 1e-6,
+}
+_UNITS_S = {"ms": 1e-3, "us": 1e-6, "µs": 1e-6, "min": 60.0}
+
+
+def exposure_s(cards: Cards) -> float | None:
+    """From `10`, `'10.0 s'`, `1/250` or `250 ms`. Zero and nonsense are unknown."""
+    for name, unit_s in _EXPOSURES.items():
+        text = cards.get(name, "").lower().replace(",", ".")
+        if match := re.fullmatch(r"([\d.ed+-]+)(?:/([\d.]+))? *(ms|us|µs|min|s[a-z]*)?", text):
+            with suppress(ValueError, ZeroDivisionError):
+                seconds = float(match[1].replace("d", "e")) / float(match[2] or 1)
+                seconds *= _UNITS_S.get(match[3], unit_s)
+                if 0 < seconds <= 86_400:
+                    return seconds
+    return None
