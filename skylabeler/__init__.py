@@ -9,7 +9,8 @@ from typing import Any
 __version__ = "0.1.0"
 
 _EXPORTS = {
-    "errors": ["SkyLabelerError"],
+    "camera.manual": ["from_circle"],
+    "errors": ["Cancelled", "SkyLabelerError"],
     "frames.frame": ["ReadOptions"],
     "frames.reading": ["read_frame", "read_info"],
     "jobs.cluster": ["cluster_executor"],

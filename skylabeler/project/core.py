@@ -22,6 +22,7 @@ from skylabeler.labels.regrid import describe
 from skylabeler.labels.tally import Tally, tally
 from skylabeler.labels.votes import FLAG, VOTE, Ballot, name_key
 from skylabeler.project.folder import CACHE, MODELS, check_folder
+from skylabeler.project.names import FrameFinder
 from skylabeler.project.sources import find_files, follow_move, keep_frames
 from skylabeler.store.ballots import BallotBox
 from skylabeler.store.cameras import Camera
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
     from skylabeler.features.cells import Instrument
 
 RECORDS_BACKUP_EVERY_S = 86_400
+
+FrameOrId = FrameRecord | str
 
 log = logging.getLogger(__name__)
 
@@ -48,9 +51,9 @@ class Changes:
 class Project:
     """Threads may share one. Sent to another process, it opens itself again there."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = folder = Path(folder).expanduser().resolve()
         check_folder(folder)
-        self.folder = folder
         self.settings = read_settings(folder)
         self.models = ModelShelf(folder / MODELS)
         self.frames: list[FrameRecord] = []  # in time order, the undated last
@@ -80,7 +83,7 @@ class Project:
 
     @classmethod
     def open(cls, folder: str | PathLike[str]) -> Self:
-        project = cls(Path(folder).expanduser().resolve())
+        project = cls(folder)
         project.keep_voted(project.voted_ids)  # a kill or a full disk may have prevented it
         return project
 
@@ -100,6 +103,9 @@ class Project:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __repr__(self) -> str:
+        return f"<Project {self.folder}: {len(self.frames)} frames>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (self.folder, self.records.fact("identity"))
@@ -160,8 +166,15 @@ class Project:
     def frame(self, frame_id: str) -> FrameRecord:
         return self._by_id[frame_id]
 
-    def __contains__(self, frame_id: str) -> bool:
-        return frame_id in self._by_id
+    def find(self, name: str | PathLike[str]) -> FrameRecord:
+        """The frame with this name, file name or path, as a vote file would give it."""
+        try:
+            return FrameFinder(self.frames, self.records.frame_paths()).find(str(name))
+        except LookupError as error:
+            raise SkyLabelerError(f"In {self.folder}, {error}.") from error
+
+    def __contains__(self, frame: FrameOrId) -> bool:
+        return id_of(frame) in self._by_id
 
     @property
     def nights(self) -> dict[str, list[FrameRecord]]:
@@ -232,10 +245,11 @@ class Project:
 
     # Votes
 
-    def ballots(self, frame_id: str) -> list[Ballot]:
-        return self._ballots.get(frame_id, [])
+    def ballots(self, frame: FrameOrId) -> list[Ballot]:
+        return self._ballots.get(id_of(frame), [])
 
-    def tally(self, frame_id: str) -> Tally:
+    def tally(self, frame: FrameOrId) -> Tally:
+        frame_id = id_of(frame)
         if frame_id not in self._ballots:
             return _NO_VOTES
         with self._lock:
@@ -278,6 +292,10 @@ class Project:
 
 
 _NO_VOTES = Tally()
+
+
+def id_of(frame: FrameOrId) -> str:
+    return frame.id if isinstance(frame, FrameRecord) else frame
 
 
 def _attempt(chore: Callable[..., object], *args: object) -> None:

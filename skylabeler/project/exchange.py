@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from hashlib import sha256
 from os import PathLike
@@ -14,8 +15,10 @@ from skylabeler.project.core import Project
 from skylabeler.project.names import FrameFinder
 from skylabeler.project.voting import changing, store, unstamped
 from skylabeler.store.ballots import Unstamped
-from skylabeler.store.tables import BadRow, write_table
+from skylabeler.store.tables import BadRow, open_table, write_table
 from skylabeler.store.vote_files import VoteRow, read_votes, write_votes
+
+Destination = TextIO | str | PathLike[str]  # an open text file, or the path of a new one
 
 log = logging.getLogger(__name__)
 
@@ -70,19 +73,27 @@ def _count(ballots: list[Unstamped | Ballot]) -> int:
     return sum(len(each.answers) for each in ballots)
 
 
-def export_votes(project: Project, stream: TextIO) -> None:
+def export_votes(project: Project, stream: Destination) -> None:
     """Every annotator's latest answers, with the removals, rulings and flags."""
-    write_votes(stream, sorted(_named_ballots(project), key=lambda named: named[0]))
+    with _opened(stream) as file:
+        write_votes(file, sorted(_named_ballots(project), key=lambda named: named[0]))
 
 
-def export_labels(project: Project, stream: TextIO) -> None:
+def export_labels(project: Project, stream: Destination) -> None:
     """The merge, for each cell with a vote."""
     rows = (
         (record.name, "" if cell == WHOLE_FRAME else cell, label.label, label.status)
         for record in project.frames
         for cell, label in project.tally(record.id).labels.items()
     )
-    write_table(stream, ("file", "cell", "label", "status"), rows)
+    with _opened(stream) as file:
+        write_table(file, ("file", "cell", "label", "status"), rows)
+
+
+def _opened(destination: Destination) -> AbstractContextManager[TextIO]:
+    if isinstance(destination, str | PathLike):
+        return open_table(Path(destination).expanduser())
+    return nullcontext(destination)
 
 
 def _named_ballots(project: Project) -> Iterator[tuple[str, list[Ballot]]]:

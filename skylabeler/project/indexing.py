@@ -20,6 +20,7 @@ from skylabeler.project.timing import settle_repeated_hour, sync_times
 from skylabeler.store.records import FrameRecord
 
 AnyPath = str | os.PathLike[str]
+Paths = AnyPath | Iterable[AnyPath]
 
 TAKEN_AS_UTC = "The times name no zone and are taken as UTC; if they are local, give --timezone."
 NOT_TEXT = "has a path that is not UTF-8 text; rename the file or folder, or use a UTF-8 locale."
@@ -35,7 +36,7 @@ class Added:
 
 
 def add_frames(
-    project: Project, paths: Iterable[AnyPath] | None = None, *, progress: Progress = quiet
+    project: Project, paths: Paths | None = None, *, progress: Progress = quiet
 ) -> Added:
     """Index the frames under `paths`, or what is new in the sources, and calibrate if need be."""
     added = index_paths(project, paths, progress)
@@ -46,13 +47,11 @@ def add_frames(
     return added
 
 
-def index_paths(
-    project: Project, paths: Iterable[AnyPath] | None, progress: Progress = quiet
-) -> Added:
+def index_paths(project: Project, paths: Paths | None, progress: Progress = quiet) -> Added:
     if paths is None:
         roots = [path for path in map(Path, project.settings.sources) if path.exists()]
     else:
-        roots = [absolute(path) for path in paths]
+        roots = absolute_paths(paths)
     files = frames_under(roots, project.folder)
     folders = (str(root) for root in roots if root.is_dir() and _is_text(root))
     project.update_settings(sources=tuple(dict.fromkeys((*project.settings.sources, *folders))))
@@ -96,6 +95,11 @@ def set_reading(project: Project, *, progress: Progress = quiet, **settings: Any
     options = checked(replace(project.read_options, **reading))
     project.update_settings(**settings | asdict(options))
     sync_times(project, progress)
+
+
+def absolute_paths(paths: Paths) -> list[Path]:
+    """One path is not taken letter by letter, which would begin with the root of the disk."""
+    return list(map(absolute, [paths] if isinstance(paths, str | os.PathLike) else paths))
 
 
 def absolute(path: AnyPath) -> Path:

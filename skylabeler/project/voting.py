@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from hashlib import sha256
+from typing import TypeVar
 
 from skylabeler.camera.grid import CELL_COUNT
 from skylabeler.errors import SkyLabelerError
@@ -22,11 +23,15 @@ from skylabeler.labels.votes import (
     clean_name,
     name_key,
 )
-from skylabeler.project.core import Project
+from skylabeler.project.core import FrameOrId, Project, id_of
 from skylabeler.store.ballots import Unstamped
+from skylabeler.store.records import FrameRecord
 
 BALLOTS_PER_BACKUP = 200
 BACKUP_EVERY_S = 600
+
+Key = TypeVar("Key", bound=FrameOrId)
+Frames = FrameOrId | Iterable[FrameOrId]
 
 
 @dataclass(frozen=True)
@@ -45,29 +50,31 @@ class Gesture:
 
 
 def cast(
-    project: Project, annotator: str, votes: Mapping[str, Answers], origin: str = PAINTED
+    project: Project,
+    annotator: str,
+    votes: Mapping[Key, Answers | str | None],
+    origin: str = PAINTED,
 ) -> Gesture:
-    """`votes` maps a frame's id to cells and their labels. None withdraws a vote."""
-    return perform(project, [Draft(each, annotator, VOTE, origin, votes[each]) for each in votes])
+    """`votes` maps a frame to cells and their labels, or to its sky type. None withdraws a vote."""
+    return perform(project, _drafts(annotator, VOTE, origin, votes))
 
 
-def rule(project: Project, annotator: str, rulings: Mapping[str, Answers]) -> Gesture:
+def rule(project: Project, annotator: str, rulings: Mapping[Key, Answers | str | None]) -> Gesture:
     """Decide cells whatever their votes say. None withdraws a ruling."""
-    drafts = [Draft(each, annotator, RULING, PAINTED, rulings[each]) for each in rulings]
-    return perform(project, drafts)
+    return perform(project, _drafts(annotator, RULING, PAINTED, rulings))
 
 
-def flag(project: Project, annotator: str, frame_ids: Iterable[str], reason: str | None) -> Gesture:
+def flag(project: Project, annotator: str, frame_ids: Frames, reason: str | None) -> Gesture:
     """Take frames out of training and statistics; with no reason, put them back."""
-    answers = {WHOLE_FRAME: reason}
-    return perform(project, [Draft(each, annotator, FLAG, PAINTED, answers) for each in frame_ids])
+    reasons = dict.fromkeys(_ids(frame_ids), reason or None)
+    return perform(project, _drafts(annotator, FLAG, PAINTED, reasons))
 
 
 def reassign(
     project: Project,
     old: str,
     new: str,
-    frame_ids: Iterable[str] | None = None,
+    frame_ids: Frames | None = None,
     since: datetime | None = None,
 ) -> Gesture:
     """Move votes cast under the wrong name. Where both names voted, the later vote stands."""
@@ -76,7 +83,7 @@ def reassign(
     earliest = f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if since else ""
     project.refresh_votes()
     drafts = []
-    for frame_id in project.tallies if frame_ids is None else frame_ids:
+    for frame_id in project.tallies if frame_ids is None else _ids(frame_ids):
         theirs, mine = (project.tally(frame_id).standing(VOTE, name) for name in (old, new))
         moving = {cell: vote for cell, vote in theirs.items() if vote.cast_utc >= earliest}
         later = {
@@ -90,10 +97,12 @@ def reassign(
 
 
 def undo(project: Project, gesture: Gesture) -> None:
+    """Take a gesture back, by storing its inverse."""
     store(project, gesture.undone)
 
 
 def redo(project: Project, gesture: Gesture) -> None:
+    """Store an undone gesture again."""
     store(project, gesture.done)
 
 
@@ -155,6 +164,20 @@ def store(project: Project, new: Sequence[Unstamped], exchanged: Sequence[Ballot
         project.in_background(project.ballot_box.back_up, BACKUP_EVERY_S)
 
 
+def _ids(frames: Frames) -> list[str]:
+    return [id_of(frames)] if isinstance(frames, str | FrameRecord) else list(map(id_of, frames))
+
+
+def _drafts(
+    annotator: str, kind: str, origin: str, said: Mapping[Key, Answers | str | None]
+) -> list[Draft]:
+    answers = (each if isinstance(each, Mapping) else {WHOLE_FRAME: each} for each in said.values())
+    return [
+        Draft(id_of(frame), annotator, kind, origin, each)
+        for frame, each in zip(said, answers, strict=True)
+    ]
+
+
 def _inverse(project: Project, change: Draft) -> Iterator[Draft]:
     standing = project.tally(change.frame_id).standing(change.kind, change.annotator)
     if added := [cell for cell in change.answers if cell not in standing]:
@@ -174,7 +197,10 @@ def _check(project: Project, draft: Draft) -> None:
     if not clean_name(draft.annotator):
         raise SkyLabelerError("A vote needs the annotator's name.")
     if draft.frame_id not in project:
-        raise SkyLabelerError(f"The project has no frame with the id '{draft.frame_id}'.")
+        raise SkyLabelerError(
+            f"The project has no frame with the id '{draft.frame_id}';"
+            " `project.find(name)` gives the frame that has a name."
+        )
     if draft.origin not in ORIGINS:
         raise SkyLabelerError(f"The origin must be one of {', '.join(ORIGINS)}.")
     for cell, label in draft.answers.items():

@@ -151,6 +151,8 @@ class Database:
             is_foreign = str(error).startswith("no such table")
             if is_foreign or code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
                 raise DamagedDatabase(self.path) from error
+            if "closed database" in str(error):
+                raise SkyLabelerError(f"{self.path.parent} is closed; open it again.") from error
             if isinstance(error, sqlite3.OperationalError):
                 raise SkyLabelerError(
                     f"{self.path} could not be used ({error}); "

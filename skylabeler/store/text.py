@@ -14,6 +14,8 @@ _SPARE_LINES = 50  # for a title and a header
 
 def read_text(path: Path, max_bytes: int, max_lines: int = sys.maxsize) -> str:
     """A file past a limit is refused as it is read, before it fills the memory."""
+    if not path.exists():
+        raise SkyLabelerError(f"There is no file {path}; check the path.")
     content, line_feeds, returns = bytearray(), 0, 0
     with path.open("rb") as file:
         while block := file.read(_BLOCK_BYTES):

@@ -1,0 +1,51 @@
+"""What a newcomer types into the Python API works, or gets a sentence."""
+
+from pathlib import Path
+
+import pytest
+
+import skylabeler as sl
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_one_path_stands_for_a_list_of_one(project, sky, tmp_path, monkeypatch, kind):
+    monkeypatch.chdir(tmp_path)
+    sky.shots[0].write(Path("more"))
+    sl.add_frames(project, kind("more"))
+    assert project.settings.sources[-1] == str(tmp_path / "more")
+
+
+def test_a_frame_may_be_given_by_its_record_and_found_by_its_name(project):
+    frame = project.find(Path(project.frames[2].path).name)
+    assert frame == project.frames[2]
+    assert frame in project
+    sl.cast(project, "Ana", {frame: {0: "clear"}})
+    sl.cast(project, "Ana", {frame: "cirrus"})
+    sl.reassign(project, "Ana", "Ben", frame)
+    sl.flag(project, "Ben", frame.id, "fog")
+    tally = project.tally(frame)
+    assert (tally.votes_of("Ben"), tally.flag) == ({0: "clear", -1: "cirrus"}, "fog")
+
+
+def test_votes_are_exported_to_a_path(labelled, tmp_path):
+    sl.export_votes(labelled, str(tmp_path / "votes.csv"))
+    sl.export_labels(labelled, tmp_path / "labels.csv")
+    assert sl.import_votes(labelled, tmp_path / "votes.csv") == 0
+    assert (tmp_path / "labels.csv").read_text().startswith("file,cell,label,status\n2025")
+
+
+def test_a_circle_is_placed_with_public_names_only(project, monkeypatch):
+    monkeypatch.chdir(project.folder.parent)
+    with sl.Project(project.folder.name) as same:
+        sl.place_by_hand(same, same.frames[0], sl.from_circle(480, 480, 200, 210, 230, 0, False))
+        assert (sl.locate(same, 90, 0).x, same.folder) == (pytest.approx(200), project.folder)
+
+
+def test_mistakes_get_a_sentence(project):
+    with pytest.raises(sl.SkyLabelerError, match="no file nowhere"):
+        sl.import_votes(project, "nowhere.csv")
+    with pytest.raises(sl.SkyLabelerError, match="no frame 'nowhere"):
+        project.find("nowhere.fits")
+    project.close()
+    with pytest.raises(sl.SkyLabelerError, match="is closed"):
+        sl.cast(project, "Ana", {project.frames[0]: "cirrus"})
