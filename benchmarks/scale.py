@@ -99,14 +99,18 @@ def timed(arguments):
     return f"{time.perf_counter() - started:.1f} s, {usage.ru_maxrss / 1024:.0f} MB{failed}"
 
 
+def reading_s(frames):
+    started = time.perf_counter()
+    for path in frames.rglob("*.fits"):
+        path.read_bytes()
+    return time.perf_counter() - started
+
+
 def measure(folder):
     places = {name: folder / name for name in ("project", "frames")}
     places["votes"] = folder / "votes.csv"
     shutil.rmtree(places["project"], ignore_errors=True)
-    started = time.perf_counter()
-    for path in places["frames"].rglob("*.fits"):
-        path.read_bytes()
-    yield "read the files", f"{time.perf_counter() - started:.1f} s"
+    yield "read the files", f"{reading_s(places['frames']):.1f} s"
     for name, command in COMMANDS.items():
         yield name, timed([word.format(**places) for word in command.split()])
 
