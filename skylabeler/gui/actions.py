@@ -93,5 +93,6 @@ class Actions(QObject):
 
 def key_names(action: QAction) -> str:
     names = [keys.toString(QKeySequence.SequenceFormat.NativeText) for keys in action.shortcuts()]
-    arrows = {"Left": "←", "Right": "→", "Return": "Enter"}
-    return ", ".join(dict.fromkeys(arrows.get(name, name) for name in names))
+    for name, plainer in {"Left": "←", "Right": "→", "Return": "Enter", ", ": " then "}.items():
+        names = [each.replace(name, plainer) for each in names]
+    return ", ".join(dict.fromkeys(names))

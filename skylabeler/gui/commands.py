@@ -12,7 +12,7 @@ TYPE_KEYS = (*"123456789", *(f"Shift+{digit}" for digit in range(1, 10)))
 class Command:
     id: str
     text: str
-    keys: str = ""  # alternatives are separated by spaces
+    keys: str = ""  # alternatives are separated by spaces, and keys in turn by commas
     icon: str = ""
     tip: str = ""
     toggle: bool = False
@@ -61,6 +61,9 @@ MENUS: dict[str, list[Command]] = {
         Command("brush.covered", "Covered", "3", "covered", CELL_RULES[COVERED], group="brush"),
         Command("brush.unsure", "Not sure", "4", "unknown",
                 "The cell stays without a vote, and Enter passes it over.", group="brush"),
+        Command("brush.flip", "Flip clear and covered", "5", "flip",
+                "A stroke that begins on a covered cell paints clear; any other paints covered.",
+                group="brush"),
         Command("brush.erase", "Erase", "0", "erase", "Take my vote back.", group="brush"),
         LINE,
         Command("accept", "Accept and go on", "Return Enter", "accept",
@@ -78,19 +81,24 @@ MENUS: dict[str, list[Command]] = {
                 toggle=True),
     ],
     "&Label/Unusable": [
-        *(Command(f"flag.{reason}", reason.capitalize()) for reason in FLAG_REASONS),
+        *(Command(f"flag.{reason}", f"Unusable ({reason})", f"K,{number}")
+          for number, reason in enumerate(FLAG_REASONS, 1)),
         LINE,
-        Command("flag.none", "Usable again"),
+        Command("flag.none", "Usable again", "K,0"),
     ],
     "&Go": [
         Command("previous", "Previous frame", "Left A", "previous", repeats=True),
         Command("next", "Next frame", "Right D", "next", repeats=True),
+        Command("select.previous", "Select backwards", "Shift+Left", repeats=True),
+        Command("select.next", "Select forwards", "Shift+Right", repeats=True),
         Command("night.previous", "Previous night", "PgUp", repeats=True),
         Command("night.next", "Next night", "PgDown", repeats=True),
         Command("first", "First frame", "Home"),
         Command("last", "Last frame", "End"),
         Command("play", "Play as a film", "P", "play", "Moving cloud is easier to see.", True),
         LINE,
+        Command("filters", "Queue and filters", "Ctrl+F", "filter",
+                "Tab moves between them, Space opens one, and Esc returns to the sky."),
         Command("Cell", "", icon="target"),
         LINE,
     ],

@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QIcon, QIconEngine, QPainter, QPixmap
+from PySide6.QtGui import QCursor, QIcon, QIconEngine, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
 from skylabeler.gui import theme
@@ -24,6 +24,8 @@ PATHS = {
     "unknown": "M8 8.5a4 4 0 1 1 6 3.5c-1.3.8-2 1.5-2 3M12 19.5v.1",
     "blocked": "M6 6l12 12M18 6L6 18",
     "erase": "M9 20l-5.5-5.5L14 4l7 7-9 9zM8 10l7 7M12 20h9",
+    "flip": "M8 20V4M4 8l4-4 4 4M16 4v16M12 16l4 4 4-4",
+    "cross": "M12 2v7M12 15v7M2 12h7M15 12h7",
     "sun": _circle(12, 12, 4)
     + "M12 2v3M12 19v3M2 12h3M19 12h3M5 5l2 2M17 17l2 2M5 19l2-2M17 7l2-2",
     "folder": "M3 5h6l2 3h10v11H3z",
@@ -110,6 +112,19 @@ class _Engine(QIconEngine):
 
     def clone(self) -> QIconEngine:
         return _Engine(self._name)
+
+
+@cache
+def brush_cursor(name: str, look: theme.Theme, ratio: float) -> QCursor:
+    """A cross with the brush beside it, so that the eye need not leave the sky to know it."""
+    pixmap = QPixmap(QSize(32, 32) * ratio)
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        for part, box in (("cross", QRectF(0, 0, 19, 19)), (name, QRectF(15, 15, 16, 16))):
+            draw(painter, part, box, look.sky, width=5)
+            draw(painter, part, box, look.on_sky(part), part in CELL_CLASSES, width=2)
+    return QCursor(pixmap, 9, 9)
 
 
 @cache

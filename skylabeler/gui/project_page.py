@@ -57,6 +57,7 @@ class ProjectPage(QWidget):
         session.pointed.connect(self.readout.setText)
         session.workspace_requested.connect(self.show_workspace)
         session.name_needed.connect(actions["annotator"].trigger)
+        self.identity.switched.connect(self._return_keys)
         session.history.changed.connect(self._name_steps)
         self._name_steps()
 
@@ -140,6 +141,12 @@ class ProjectPage(QWidget):
             },
         )
 
+    def _return_keys(self) -> None:
+        """Left with the list of names, an arrow key would change whose votes these are."""
+        for workspace in self.workspaces.values():
+            if workspace.isVisible():
+                workspace.setFocus()
+
     def _run(self, function: str) -> None:
         load(function)(self, self.session)
 
@@ -169,6 +176,8 @@ class ProjectPage(QWidget):
 class Identity(QWidget):
     """The project's name and the annotator's, which stay in sight at all times."""
 
+    switched = Signal()
+
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self._session, self._actions = session, actions
@@ -191,9 +200,8 @@ class Identity(QWidget):
         self._list()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        return (
-            event.type() == QEvent.Type.Wheel
-        )  # a stray turn must not change whose votes these are
+        """A stray turn of the wheel must not change whose votes these are."""
+        return event.type() == QEvent.Type.Wheel
 
     def _list(self) -> None:
         me = self._session.annotator
@@ -206,6 +214,7 @@ class Identity(QWidget):
             self.people.setItemIcon(self.people.currentIndex(), icon("person"))
 
     def _switch(self) -> None:
+        self.switched.emit()
         if name := self.people.currentData():
             self._session.set_annotator(name)
         else:

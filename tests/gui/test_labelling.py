@@ -1,12 +1,18 @@
+from dataclasses import replace
+
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from skylabeler.camera.grid import CELL_RING
 from skylabeler.errors import SkyLabelerError
 from skylabeler.gui.sky.overlay import Mark
+from skylabeler.gui.state import predictions
 from skylabeler.labels.votes import ACCEPTED, BLIND, PAINTED, VOTE, WHOLE_FRAME
 from skylabeler.project import voting
+from skylabeler.project.browsing import Suggestion
 from skylabeler.project.core import Project
 from skylabeler.project.training import train
 from skylabeler.sky.ephemeris import moon
@@ -57,6 +63,87 @@ def test_enter_accepts_all_but_painted_unsure_and_blocked_cells(observer, sessio
     assert origins(session, session.record) == origins(session, record)
 
 
+def test_not_sure_is_mine_alone_finishes_a_cell_and_survives_a_restart(observer, window, session):
+    record = session.record
+    observer.press("4")
+    observer.stroke(6)
+    observer.press("Return")
+    session = window.show_project(Project.open(session.project.folder)).session
+    session.set_annotator("Ana")
+    observer.go(0)
+    assert observer.marks[6] == Mark("unknown")
+    observer.press("Return")
+    assert 6 not in session.my_votes(record.id)
+    observer.choose(observer.label.frames.filters["status"], "unfinished")
+    assert session.browser.frames == session.project.frames[1:]
+    observer.become("Ben")
+    observer.go(0)
+    assert session.record == record
+    assert observer.marks[6].confidence
+
+
+def test_not_sure_is_a_step_of_undo(observer):
+    observer.stroke(5)
+    observer.press("4")
+    observer.stroke(6)
+    observer.press("Ctrl+Z")
+    assert observer.votes == {5: "covered"}
+    assert observer.marks[6].confidence
+    for keys in (["Ctrl+Shift+Z"], ["Shift+1", "Ctrl+Z"], ["Shift+0", "Ctrl+Z"]):
+        observer.press(*keys)
+        assert observer.marks[6] == Mark("unknown")
+    observer.press("Shift+0")
+    assert observer.marks[6].confidence
+
+
+def test_flip_takes_its_class_from_the_first_cell_of_a_stroke(observer):
+    assert observer.marks[1].label == "clear"
+    observer.press("5")
+    observer.stroke(1, 10)
+    assert observer.votes == {1: "covered", 10: "covered"}
+    observer.stroke(10, 19)
+    assert observer.votes == {1: "covered", 10: "clear", 19: "clear"}
+    observer.press("Space")
+    assert observer.votes[19] == "covered"
+
+
+@pytest.mark.parametrize("key", ["Return", "Right"])
+def test_a_key_before_the_button_is_let_go_keeps_the_stroke_on_its_frame(observer, session, key):
+    record, view = session.record, observer.label.view
+    observer.stroke(1, release=False)
+    observer.press(key)
+    observer.settle()
+    QTest.mouseMove(view.viewport(), view.position_of(10))
+    QTest.mouseRelease(view.viewport(), LEFT)
+    assert session.my_votes(record.id)[1] == "covered"
+    assert observer.votes == {}
+
+
+def test_suggestions_that_change_under_the_hand_are_not_voted_on(observer, session, monkeypatch):
+    seen = session.predictions.suggested(session.record.id)
+    other = Suggestion(replace(seen, probabilities=seen.probabilities[:, ::-1]))
+    monkeypatch.setattr(
+        predictions, "suggest_some", lambda _, records, *rest: {r.id: other for r in records}
+    )
+    observer.press("5")
+    session.models_changed.emit()
+    observer.wait(lambda: observer.marks[1].label == "covered")
+    observer.stroke(1)
+    observer.press("Return")
+    assert (observer.votes, session.browser.row) == ({}, 0)
+    observer.wait(lambda: not session.predictions.just_changed)
+    observer.press("Return")
+    assert session.browser.row == 1
+
+
+def test_enter_says_when_it_leaves_a_frame_unfinished(observer, window, session):
+    session.project.update_settings(blind_share=1)
+    session.refresh()
+    observer.settle()
+    observer.press("Return")
+    assert window.page.message.text().startswith("Left unfinished")
+
+
 def test_fills_spare_the_moon_and_work_without_a_mouse(observer):
     observer.press("2", "S", "S", "Q", "Space", "Shift+3")
     assert [cell for cell, label in observer.votes.items() if label != "covered"] == [2]
@@ -75,6 +162,62 @@ def test_a_range_takes_votes_and_flags_in_one_step(observer, window, session):
     assert [session.project.tally(each.id).flag for each in frames[:5]] == ["frost"] * 4 + [None]
     observer.press("Ctrl+Z", "Ctrl+Z")
     assert [bool(session.my_votes(each.id)) for each in frames[:4]] == [True, False, False, False]
+
+
+def test_a_range_is_selected_and_flagged_by_keys(observer, session):
+    frames = session.project.frames
+    observer.press("Right", "Right", *["Shift+Right"] * 3, "Shift+Left", "K,2")
+    assert [each for each in frames if session.project.tally(each.id).flag == "fog"] == frames[2:5]
+    observer.press(*["Shift+Left"] * 3)
+    assert session.browser.selected == frames[1:3]
+
+
+def test_tab_reaches_the_filters_and_escape_returns_to_the_sky(observer, window):
+    panel, reached = observer.label.frames, set()
+    for _ in range(30):
+        observer.press("Tab")
+        reached.add(window.focusWidget())
+    assert reached >= {panel.queue, *panel.filters.values()}
+    observer.press("Ctrl+F")
+    assert panel.queue.hasFocus()
+    observer.press("Esc")
+    assert observer.label.view.hasFocus()
+
+
+def test_an_arrow_key_after_choosing_a_name_steps_and_keeps_the_name(observer, window, session):
+    observer.stroke(1)
+    observer.become("Ben")
+    window.page.identity.people.setFocus()
+    observer.choose(window.page.identity.people, "Ana")
+    observer.press("Down")
+    assert (session.annotator, session.browser.row) == ("Ana", 1)
+
+
+def test_next_night_stays_put_in_the_last_night(observer, session):
+    observer.press("End", "PgDown")
+    assert session.record == session.project.frames[-1]
+
+
+def test_a_drag_in_the_timeline_selects_from_where_it_began(observer, session):
+    timeline, frames = observer.label.timeline, session.project.frames
+    start, end = (QPoint(round(timeline.x_of(each.timestamp)), 40) for each in frames[2:4])
+    QTest.mousePress(timeline, LEFT, SHIFT, start)
+    assert session.browser.selected == frames[:3]
+    move = QMouseEvent(QEvent.Type.MouseMove, end, end, Qt.MouseButton.NoButton, LEFT, SHIFT)
+    QApplication.sendEvent(timeline, move)
+    QTest.mouseRelease(timeline, LEFT, SHIFT, end)
+    assert session.browser.selected == frames[2:4]
+
+
+def test_the_contact_sheet_zooms(observer):
+    sheet = observer.label.sheet
+    observer.press("G")
+    observer.wait(lambda: sheet.model().rowCount())
+    usual = sheet.gridSize().width()
+    observer.press("-")
+    assert sheet.gridSize().width() < usual
+    observer.press("+", "+")
+    assert sheet.gridSize().width() > usual
 
 
 def test_the_contact_sheet_accepts_a_selection(observer, session):

@@ -18,7 +18,8 @@ from PySide6.QtWidgets import (
 from skylabeler.gui import icons, theme, words
 from skylabeler.gui.label.frame_model import FrameModel
 from skylabeler.gui.state.browser import ALL, CONFIDENCES, MOON_FILTERS, STATUSES
-from skylabeler.gui.state.labelling import Labelling
+from skylabeler.gui.state.progress import share_settled
+from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import Elided, choice, column, set_options
 from skylabeler.gui.widgets.states import States
 from skylabeler.labels.merge import DISPUTED
@@ -32,10 +33,10 @@ _PIP, _MOST_PIPS = 9, 5
 class FrameList(QFrame):
     chosen = Signal()  # the keys can go back to the sky
 
-    def __init__(self, labelling: Labelling) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self.setProperty("role", "panel")
-        self._session = session = labelling.session
+        self._session = session
         self.queue = choice({}, "Which frames, and in what order")
         self.filters = {
             "night": choice({}, "Night"),
@@ -45,7 +46,7 @@ class FrameList(QFrame):
         }
         self.table = _table()
         self._model = FrameModel(self.table, session, look_ahead=3)
-        self.table.setItemDelegate(_Row(labelling, self._model))
+        self.table.setItemDelegate(_Row(session, self._model))
         self._states, self.count = States(self.table), Elided(role="muted")
         self.count.setContentsMargins(10, 5, 10, 5)
         self.setLayout(column(self._controls(), self._states, self.count, spacing=0))
@@ -79,9 +80,6 @@ class FrameList(QFrame):
         self._session.browser.filter(**{name: self.filters[name].itemData(index)})
         self.chosen.emit()
 
-    def _lift_filters(self) -> None:
-        self._session.browser.include_current()
-
     def _repaint(self) -> None:
         self.table.viewport().update()
 
@@ -106,7 +104,7 @@ class FrameList(QFrame):
             self._states.show_content()
         else:
             self._states.show_empty(
-                "No such frames", "", ("Show all", self._lift_filters), "filter"
+                "No such frames", "", ("Show all", browser.include_current), "filter"
             )
         self._count()
 
@@ -136,9 +134,9 @@ def _table() -> QTableView:
 class _Row(QStyledItemDelegate):
     """The time, any warning, and a pip for each person who has voted: mine is the last."""
 
-    def __init__(self, labelling: Labelling, model: FrameModel) -> None:
+    def __init__(self, session: Session, model: FrameModel) -> None:
         super().__init__(model)
-        self._labelling, self._model = labelling, model
+        self._session, self._model = session, model
 
     def paint(self, painter: QPainter, option: Any, index: Any) -> None:
         look, frames = theme.current(), self._model.frames
@@ -177,18 +175,19 @@ class _Row(QStyledItemDelegate):
 
     def _paint_state(self, painter: QPainter, box: QRectF, record: FrameRecord) -> float:
         """Returns how far left it reached."""
-        look, labelling = theme.current(), self._labelling
-        session = labelling.session
+        look, session = theme.current(), self._session
         tally = session.project.tally(record.id)
         pip = QRectF(box.right() - _PIP, box.center().y() - _PIP / 2, _PIP, _PIP)
-        mine = labelling.progress(record, session.annotator)
+        mine = share_settled(session, record, session.annotator)
         _paint_pip(painter, pip, mine, look.accent if mine else look.muted)
         others = [name for name in tally.votes if name != name_key(session.annotator)]
-        shares = [share for name in others if (share := labelling.progress(record, name))]
+        shares = [share for name in others if (share := share_settled(session, record, name))]
         for share in shares[:_MOST_PIPS]:
             pip.translate(-_PIP, 0)
             _paint_pip(painter, pip.adjusted(0, 2, -4, -2), share, look.muted)
-        disputed = mine and any(label.status == DISPUTED for label in tally.labels.values())
+        disputed = session.may_see_others(record.id) and any(
+            label.status == DISPUTED for label in tally.labels.values()
+        )
         for name, colour, applies in (
             ("flag", look.danger, tally.flag),
             ("disputed", look.of(DISPUTED), disputed),
@@ -207,4 +206,4 @@ def _paint_pip(painter: QPainter, box: QRectF, share: float, colour: str) -> Non
     painter.drawEllipse(box)
     if 0 < share < 1:
         painter.setBrush(QColor(colour))
-        painter.drawPie(box, 90 * 16, round(-360 * 16 * share))
+        painter.drawPie(box, 90 * 16, round(-360 * 16 * min(share, 0.8)))  # never looks full

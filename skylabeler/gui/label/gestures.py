@@ -12,7 +12,8 @@ from skylabeler.gui import words
 from skylabeler.gui.actions import Actions, Handler
 from skylabeler.gui.commands import TYPE_KEYS
 from skylabeler.gui.label.stage import Stage
-from skylabeler.gui.state.labelling import ERASE, UNSURE, Labelling
+from skylabeler.gui.state.labelling import ERASE, FLIP, UNSURE, Labelling
+from skylabeler.gui.state.progress import cells_left
 from skylabeler.labels.classes import CELL_CLASSES, CLEAR, COVERED
 from skylabeler.labels.votes import FLAG_REASONS
 from skylabeler.store.records import FrameRecord
@@ -40,11 +41,13 @@ class Gestures(QObject):
         self._labelling, self._stage, self._actions = labelling, stage, actions
         self._session, self._browser = labelling.session, labelling.session.browser
         self._pen: Point | None = None
+        self._void = False  # the rest of this drag paints nothing
         self._film = QTimer(self, interval=FILM_MS)
         self._film.timeout.connect(self._roll)
         stage.view.stroke_moved.connect(self._draw)
         stage.view.stroke_ended.connect(self._lift)
         stage.view.cell_hovered.connect(self._session.set_cell)
+        self._session.frame_changed.connect(self._leave_frame)
 
     def for_frames(self) -> dict[str, Handler]:
         browser, labelling = self._browser, self._labelling
@@ -53,6 +56,8 @@ class Gestures(QObject):
             "flag.none": partial(self._flag, None),
             "previous": partial(browser.step, -1),
             "next": partial(browser.step, 1),
+            "select.previous": partial(browser.extend_selection, -1),
+            "select.next": partial(browser.extend_selection, 1),
             "night.previous": partial(browser.step_night, -1),
             "night.next": partial(browser.step_night, 1),
             "first": partial(browser.jump, 0),
@@ -65,13 +70,13 @@ class Gestures(QObject):
         }
 
     def for_cells(self) -> dict[str, Handler]:
-        brushes = (*CELL_CLASSES, UNSURE, ERASE)
+        brushes = (*CELL_CLASSES, FLIP, UNSURE, ERASE)
         return {
-            **{f"brush.{each}": partial(self._take_brush, each) for each in brushes},
+            **{f"brush.{each}": partial(self._labelling.set_brush, each) for each in brushes},
             "fill.clear": lambda: self._labelling.fill(CLEAR, self._targets()),
             "fill.covered": lambda: self._labelling.fill(COVERED, self._targets()),
             "fill.ring": partial(self._at_cell, self._labelling.fill_ring),
-            "cell.paint": partial(self._at_cell, lambda cell: self._labelling.paint([cell])),
+            "cell.paint": partial(self._at_cell, self._labelling.paint),
             "cell.in": partial(self._move_cell, -1, 0),
             "cell.out": partial(self._move_cell, 1, 0),
             "cell.left": partial(self._move_cell, 0, 1),
@@ -97,29 +102,35 @@ class Gestures(QObject):
     def _targets(self) -> list[FrameRecord]:
         return self._browser.in_hand if self._in_sight() else self._browser.selected
 
-    def _take_brush(self, brush: str) -> None:
-        self._labelling.brush = brush
-        self._labelling.changed.emit()
+    def _is_unseen(self) -> bool:
+        """Whether the suggestions changed under the hand, in which case this says so."""
+        if changed := self._session.predictions.just_changed:
+            self._session.say("A new model has just changed the suggestions; look again.")
+        return changed
+
+    def _flips_unseen(self) -> bool:
+        return self._labelling.brush == FLIP and self._is_unseen()
 
     def _draw(self, x: float, y: float) -> None:
         self.stop_film()
-        if self._stage.is_current and (calibration := self._stage.view.calibration):
-            cells = (
-                _entered(calibration, self._pen, (x, y))
-                if self._pen
-                else [self._stage.view.cell_at(x, y)]
-            )
+        view, start, self._pen = self._stage.view, self._pen, (x, y)
+        if not start:
+            self._void = not self._stage.is_current or self._flips_unseen()
+        if view.calibration and not self._void:
+            cells = _entered(view.calibration, start, (x, y)) if start else [view.cell_at(x, y)]
             self._labelling.extend_stroke(cells)
-        self._pen = (x, y)
 
     def _lift(self) -> None:
         self._pen = None
         self._labelling.end_stroke()
 
+    def _leave_frame(self) -> None:
+        self._void = True
+
     def _at_cell(self, gesture: Callable[[int], None]) -> None:
         if self._session.cell == grid.OUTSIDE:
             self._session.say("Point at a cell first, or reach one with W, S, Q and E.")
-        elif self._stage.is_current and self._stage.isVisible():
+        elif self._stage.is_current and self._stage.isVisible() and not self._flips_unseen():
             gesture(self._session.cell)
 
     def _move_cell(self, rings: int, sectors: int) -> None:
@@ -146,18 +157,31 @@ class Gestures(QObject):
             self._session.say("No suggestion here is doubtful.")
 
     def _accept(self) -> None:
-        labelling, on_sheet = self._labelling, self._stage.isHidden()
-        records = [each for each in self._targets() if on_sheet or each == self._session.record]
-        waiting = [r for r in records if self._session.predictions.is_coming(r)]
-        if any(labelling.progress(each, self._session.annotator) < 1 for each in waiting):
-            self._session.predictions.want(waiting)
-            self._session.say("The suggestions are still on their way.")
-        elif records:
-            look = labelling.glance if on_sheet else labelling.sight
-            if labelling.accept({record: look(record) for record in records}):
-                self._go_on(records)
-        elif self._is_unreadable():
-            self._browser.step(1)
+        session, labelling, on_sheet = self._session, self._labelling, self._stage.isHidden()
+        labelling.end_stroke()  # a quick hand presses Enter before it lets go of the button
+        if on_sheet:
+            records, look = self._browser.in_hand, labelling.glance
+        elif self._stage.is_current and session.record:
+            records, look = [session.record], labelling.sight
+        else:
+            if self._is_unreadable():
+                self._browser.step(1)
+            return
+        unfinished = [each for each in records if cells_left(session, each)]
+        if waiting := list(filter(session.predictions.is_coming, unfinished)):
+            session.predictions.want(waiting)
+            session.say("The suggestions are still on their way.")
+        elif unfinished and self._is_unseen():
+            return
+        elif labelling.accept({record: look(record) for record in records}):
+            self._go_on(records)
+            self._mention_gaps(unfinished)
+
+    def _mention_gaps(self, records: list[FrameRecord]) -> None:
+        """A frame without suggestions is easily passed in a run of Enters."""
+        if gaps := [each for each in records if cells_left(self._session, each)]:
+            which = words.frame_title(gaps[0]) if len(gaps) == 1 else f"{len(gaps):,} frames"
+            self._session.say(f"Left unfinished: {which}.")
 
     def _is_unreadable(self) -> bool:
         record = self._session.record

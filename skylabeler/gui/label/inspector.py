@@ -1,14 +1,11 @@
 """The right panel: the cell under the pointer, the model, and the rules."""
 
-from functools import partial
-
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from skylabeler.camera.grid import OUTSIDE
 from skylabeler.gui import theme, words
-from skylabeler.gui.commands import TYPE_KEYS
 from skylabeler.gui.sky.overlay import Mark
 from skylabeler.gui.state.labelling import Labelling, Sight
 from skylabeler.gui.state.training import describe, model_title
@@ -16,14 +13,12 @@ from skylabeler.gui.widgets.bars import Bars
 from skylabeler.gui.widgets.basics import (
     STRETCH,
     Elided,
-    button,
     choice,
     column,
     panel,
     row,
     scrolling,
     set_options,
-    set_role,
     text,
 )
 from skylabeler.gui.widgets.lazy import WhenShown
@@ -31,7 +26,7 @@ from skylabeler.gui.widgets.lines import Line, Lines
 from skylabeler.gui.workspaces import INSPECTOR_PANELS, load
 from skylabeler.labels.classes import BLOCKED, CELL_CLASSES, CELL_RULES, CELLS
 from skylabeler.labels.merge import DISPUTED
-from skylabeler.labels.votes import WHOLE_FRAME, name_key
+from skylabeler.labels.votes import WHOLE_FRAME
 from skylabeler.models.registry import MODELS
 from skylabeler.project.fitted import RULE
 
@@ -119,19 +114,12 @@ class Inspector(QFrame):
         known = rows[~np.isnan(rows[:, 0])]
         return known.mean(axis=0).tolist() if len(known) else [None] * count
 
-    def _people(self) -> list[str]:
-        me = self._session.annotator
-        return [
-            *filter(None, [me]),
-            *(n for n in self._session.project.annotators if name_key(n) != name_key(me)),
-        ]
-
     def _frame_lines(self) -> list[Line]:
         session = self._session
         if not session.record:
             return []
         tally = session.project.tally(session.record.id)
-        counts = {name: len(tally.votes_of(name).keys() - {WHOLE_FRAME}) for name in self._people()}
+        counts = {name: len(tally.votes_of(name).keys() - {WHOLE_FRAME}) for name in session.people}
         lines: list[Line] = [
             (None, n, words.count(c, "cell") if c else "–") for n, c in counts.items()
         ]
@@ -147,7 +135,7 @@ class Inspector(QFrame):
         tally = session.project.tally(session.record.id)
         cell = session.cell if session.task == CELLS else WHOLE_FRAME
         lines = []
-        for name in self._people():
+        for name in session.people:
             label = tally.votes_of(name).get(cell)
             hidden = label and name != session.annotator and not self._sight.others
             lines.append((None, name, "hidden") if hidden else _line(name, label))
@@ -197,34 +185,6 @@ class Inspector(QFrame):
         name, _, version = self.model.currentData().partition(" ")
         self._session.predictions.view(name or None, int(version) if version else None)
         self.model_chosen.emit()
-
-
-class SkyTypes(QWidget):
-    """A button for each sky type, with its key."""
-
-    chosen = Signal(int)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.buttons: dict[str, QWidget] = {}
-        self._list = column(spacing=3)
-        self.setLayout(self._list)
-
-    def show_types(self, names: tuple[str, ...], mark: Mark | None) -> None:
-        if names != tuple(self.buttons):
-            for old in self.buttons.values():
-                old.deleteLater()
-            self.buttons = {name: self._button(index, name) for index, name in enumerate(names)}
-        for name, each in self.buttons.items():
-            state = "voted" if mark and mark.confidence is None else "suggested"
-            set_role(each, state if mark and mark.label == name else "option")
-
-    def _button(self, index: int, name: str) -> QWidget:
-        key = TYPE_KEYS[index].replace("Shift+", "⇧") if index < len(TYPE_KEYS) else ""
-        result = button(f"{key}    {name}", partial(self.chosen.emit, index))
-        result.setMinimumWidth(80)
-        self._list.addWidget(result)
-        return result
 
 
 def _line(name: str, label: str | None) -> Line:

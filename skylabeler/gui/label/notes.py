@@ -88,4 +88,5 @@ class Notes(QFrame):
         doubtful = sum(mark.doubtful for mark in suggested)
         doubts = f", {doubtful} doubtful" if doubtful else ""
         counted = words.count(len(suggested), "suggestion")
-        return f"{counted}{doubts}. Correct what is wrong; Enter accepts the rest."
+        how = " (Flip brush: key 5)" if self._labelling.session.task == CELLS else ""
+        return f"{counted}{doubts}. Correct what is wrong{how}; Enter accepts the rest."

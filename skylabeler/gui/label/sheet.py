@@ -11,18 +11,20 @@ from skylabeler.gui.label.frame_model import FrameModel
 from skylabeler.gui.sky.thumbnail import thumbnail
 from skylabeler.gui.state.labelling import Labelling, Sight
 from skylabeler.gui.widgets.lazy import WhenShown
-from skylabeler.labels.classes import CELLS
 from skylabeler.labels.votes import WHOLE_FRAME
 from skylabeler.store.records import FrameRecord
 
 _MOST_FRAMES = 3000  # of a longer list, the sheet shows the stretch around the current frame
-_LEAST_SIDE, _GAP = 190, 4
+_SIDE, _GAP = 160, 4  # a tile's side, until somebody zooms
+_LEAST_ACROSS, _MOST_ACROSS = 2, 10
 
 
 class ContactSheet(QListView):
     def __init__(self, labelling: Labelling) -> None:
         super().__init__()
         self._labelling, session = labelling, labelling.session
+        self.overlay_visible = True
+        self._side = _SIDE
         self._model = FrameModel(self, session)
         self.setItemDelegate(_Tile(labelling, self._model, self))
         self.setFlow(QListView.Flow.LeftToRight)
@@ -42,14 +44,33 @@ class ContactSheet(QListView):
             self, self._repaint, *changes, *looks, scrolled, session.frame_changed, delay_ms=80
         )
 
+    def zoom(self, steps: int) -> None:
+        """Each step takes one tile out of a row."""
+        self._side = self._room() // max(self._across() - steps, _LEAST_ACROSS)
+        self._size_tiles()
+        self.scrollTo(self.currentIndex(), QListView.ScrollHint.PositionAtCenter)
+        self._repaint()
+
+    def set_overlay_visible(self, visible: bool) -> None:
+        self.overlay_visible = visible
+        self.viewport().update()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
-        width = self.viewport().width() - 1
-        side = width // max(width // _LEAST_SIDE, 3)
-        self.setGridSize(QSize(side, side + self.fontMetrics().height() + 6))
+        self._size_tiles()
         super().resizeEvent(event)
 
     def hideEvent(self, event: Any) -> None:
         self._labelling.session.predictions.want([])
+
+    def _room(self) -> int:
+        return self.viewport().width() - 1
+
+    def _across(self) -> int:
+        return min(max(round(self._room() / self._side), _LEAST_ACROSS), _MOST_ACROSS)
+
+    def _size_tiles(self) -> None:
+        side = self._room() // self._across()
+        self.setGridSize(QSize(side, side + self.fontMetrics().height() + 6))
 
     def _fill(self) -> None:
         start = max((self._labelling.session.browser.row or 0) - _MOST_FRAMES // 2, 0)
@@ -61,8 +82,7 @@ class ContactSheet(QListView):
             self._refill.request()
 
     def _repaint(self) -> None:
-        tile, view = self.gridSize(), self.viewport()
-        across = max(view.width() // tile.width(), 1)
+        tile, view, across = self.gridSize(), self.viewport(), self._across()
         first = self.verticalScrollBar().value() // tile.height() * across
         in_sight = self._model.frames[first : first + across * (view.height() // tile.height() + 2)]
         self._labelling.session.predictions.want(list(in_sight))
@@ -70,7 +90,7 @@ class ContactSheet(QListView):
 
 
 class _Tile(QStyledItemDelegate):
-    def __init__(self, labelling: Labelling, model: FrameModel, sheet: QListView) -> None:
+    def __init__(self, labelling: Labelling, model: FrameModel, sheet: ContactSheet) -> None:
         super().__init__(model)
         self._labelling, self._model, self._sheet = labelling, model, sheet
 
@@ -84,19 +104,19 @@ class _Tile(QStyledItemDelegate):
             _GAP, _GAP, -_GAP, -_GAP
         )
         sight = self._labelling.glance(record)
-        calibration = session.calibration_for(record) if session.task == CELLS else None
+        calibration = session.grid_for(record)
         picture = session.thumbnails.get(record)
         painter.save()
         if selected := option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(box, QColor(look.selection))
-        painter.drawPixmap(
-            box.topLeft(), thumbnail(picture, box.width(), calibration, sight.cell_marks)
-        )
+        marks = sight.cell_marks if self._sheet.overlay_visible else None
+        painter.drawPixmap(box.topLeft(), thumbnail(picture, box.width(), calibration, marks))
         if session.project.tally(record.id).flag:
             painter.fillRect(
                 box.x(), box.y(), box.width(), box.width(), theme.colour(look.sky, 0.6)
             )
             icons.draw(painter, "flag", QRectF(box.x() + 6, box.y() + 6, 20, 20), look.danger)
+        painter.setPen(QColor(look.text if selected else look.muted))
         self._paint_caption(painter, box.adjusted(5, box.width(), -5, 0), record, sight)
         if selected:
             painter.setPen(QPen(QColor(look.accent), 2))
@@ -106,13 +126,14 @@ class _Tile(QStyledItemDelegate):
     def _paint_caption(
         self, painter: QPainter, box: QRect, record: FrameRecord, sight: Sight
     ) -> None:
-        look = theme.current()
-        caption, colour = words.frame_title(record).removesuffix(" UTC"), look.muted
+        caption = words.frame_title(record).removesuffix(" UTC")
+        if record.time_utc and painter.fontMetrics().horizontalAdvance(caption) > box.width():
+            caption = f"{record.time_utc:%H:%M:%S}"
         if mark := sight.marks.get(WHOLE_FRAME):
             voted = mark.confidence is None
             caption = mark.label if voted else f"{mark.label}? {mark.confidence:.0%}"
-            colour = look.accent if voted else look.muted
-        painter.setPen(QColor(colour))
+            if voted:
+                painter.setPen(QColor(theme.current().accent))
         caption = painter.fontMetrics().elidedText(
             caption, Qt.TextElideMode.ElideMiddle, box.width()
         )

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 
 from skylabeler.gui import theme, words
 from skylabeler.gui.actions import Actions
@@ -16,7 +16,7 @@ from skylabeler.gui.state.labelling import Sight
 from skylabeler.gui.state.pictures import Pictures
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.states import States
-from skylabeler.labels.classes import CELLS, COVERED
+from skylabeler.labels.classes import COVERED
 from skylabeler.project.browsing import Evidence, evidence_for, matched_stars
 from skylabeler.sky.ephemeris import moon, sun
 from skylabeler.store.records import FrameRecord
@@ -40,12 +40,16 @@ class Stage(States):
         self._sharp = Pictures(session, side=0, capacity=1)
         self._evidence = Latest(session.background)
         self._showing_earlier = False
-        self.view.viewport().setCursor(Qt.CursorShape.CrossCursor)
+        self._pointer: tuple[float, float] | None = None
         self._blink = QTimer(self, interval=BLINK_MS)
         self._blink.timeout.connect(self._flip)
         self._dwell = QTimer(self, singleShot=True, interval=_DWELL_MS)
         self._dwell.timeout.connect(self._sharpen)
         self.view.zoomed.connect(self._dwell.start)
+        self.view.pointer_moved.connect(self._point)
+        self.view.pointer_left.connect(self._unpoint)
+        self.shown.connect(self._point_again)
+        session.focus_changed.connect(self._highlight)
         self._sharp.ready.connect(self._arrive)
         session.pictures.ready.connect(self._arrive)
         session.pictures.dropped.connect(self.load)
@@ -154,7 +158,7 @@ class Stage(States):
             self.record = None
             self.show_empty("This frame cannot be shown", problem, icon_name="warning")
         elif picture := self._picture(record):
-            calibration = session.calibration_for(record) if session.task == CELLS else None
+            calibration = session.grid_for(record)
             self.show_content()
             self.view.show_picture(picture, calibration)
             self.view.painting = calibration is not None
@@ -212,10 +216,22 @@ class Stage(States):
         }
         return {name: (float(x), float(y)) for name, (x, y) in pixels.items()}
 
-    def readout(self, x: float, y: float) -> str:
+    def _point(self, x: float, y: float) -> None:
+        self._pointer = (x, y)
         record, picture, session = self.record, self.view.picture, self._session
-        if not (record and picture):
-            return ""
-        return words.readout(
-            x, y, picture, record, session.calibration_for(record), session.project.site
-        )
+        said = ""
+        if record and picture:
+            calibration = session.calibration_for(record)
+            said = words.readout(x, y, picture, record, calibration, session.project.site)
+        session.pointed.emit(said)
+
+    def _point_again(self) -> None:
+        if self._pointer:
+            self._point(*self._pointer)
+
+    def _unpoint(self) -> None:
+        self._pointer = None
+        self._session.pointed.emit("")
+
+    def _highlight(self) -> None:
+        self.view.highlight([self._session.cell])

@@ -13,10 +13,11 @@ from skylabeler.gui import theme
 from skylabeler.gui.label.night import Night
 from skylabeler.gui.sky.overlay import Mark
 from skylabeler.gui.state.labelling import Labelling
+from skylabeler.gui.state.progress import share_settled
 from skylabeler.gui.widgets.basics import tip
 from skylabeler.gui.widgets.lazy import WhenShown
 from skylabeler.labels.classes import BLOCKED, CELLS, MOON, UNKNOWN
-from skylabeler.labels.votes import WHOLE_FRAME, name_key
+from skylabeler.labels.votes import WHOLE_FRAME
 from skylabeler.store.records import FrameRecord
 
 _TICKS_S = (60, 300, 600, 1800, 3600, 7200, 10800, 21600)
@@ -35,7 +36,8 @@ class Timeline(QWidget):
         self._columns: dict[str, list[int]] = {}  # ARGB of the cells, then of each person
         self._people: list[str] = []
         self._backdrop: QPixmap | None = None
-        self._anchor = 0
+        self._pressed = 0  # the frame on which the button went down
+        self._dragging = False
         self._redraw = WhenShown(self, self._rebuild, delay_ms=120)
         self.setCursor(Qt.CursorShape.SplitHCursor)
         self.setToolTip(
@@ -65,21 +67,16 @@ class Timeline(QWidget):
         return float(np.interp(time, self.night.limits, (_GUTTER, self.width() - _MARGIN)))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.night and self._session.record:
-            self._anchor = self.night.places.get(self._session.record.id, 0)
-        self.mouseMoveEvent(event)
+        record = self._session.record
+        if self.night and record and event.button() == Qt.MouseButton.LeftButton:
+            self._pressed, self._dragging = self._frame_at(event), False
+            self._choose(event, anchor=self.night.places.get(record.id, self._pressed))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if not self.night or not event.buttons() & Qt.MouseButton.LeftButton:
-            return
-        time = np.interp(event.position().x(), (_GUTTER, self.width() - _MARGIN), self.night.limits)
-        index, browser = self.night.nearest(float(time)), self._session.browser
-        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            first, last = sorted((self._anchor, index))
-            browser.select(self.night.frames[first : last + 1])
-        else:
-            browser.select([self.night.frames[index]])
-            browser.include_current()
+        if self.night and event.buttons() & Qt.MouseButton.LeftButton:
+            self._dragging |= self._frame_at(event) != self._pressed
+            if self._dragging:
+                self._choose(event, anchor=self._pressed)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, ratio = theme.current(), self.devicePixelRatioF()
@@ -92,6 +89,21 @@ class Timeline(QWidget):
             if current := self._box_of([self._session.record] if self._session.record else []):
                 painter.setPen(QColor(look.text))
                 painter.drawRect(current)
+
+    def _frame_at(self, event: QMouseEvent) -> int:
+        assert self.night
+        time = np.interp(event.position().x(), (_GUTTER, self.width() - _MARGIN), self.night.limits)
+        return self.night.nearest(float(time))
+
+    def _choose(self, event: QMouseEvent, anchor: int) -> None:
+        assert self.night
+        index, browser = self._frame_at(event), self._session.browser
+        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            first, last = sorted((anchor, index))
+            browser.select(self.night.frames[first : last + 1])
+        else:
+            browser.select([self.night.frames[index]])
+            browser.include_current()
 
     def _follow(self) -> None:
         record = self._session.record
@@ -118,10 +130,7 @@ class Timeline(QWidget):
         frames = session.project.nights.get(session.record.night) if session.record else None
         if not self.night or self.night.frames is not frames:
             self.night = Night(frames, session.project.site) if frames else None
-        others = [
-            n for n in session.project.annotators if name_key(n) != name_key(session.annotator)
-        ]
-        people = [*filter(None, [session.annotator]), *others][:_MOST_PEOPLE]
+        people = session.people[:_MOST_PEOPLE]
         if people != self._people:
             self._people, self._columns = people, {}
         self.setFixedHeight(round(self._row(2 + len(people)).top()) + 3)
@@ -217,8 +226,7 @@ class Timeline(QWidget):
 
     def _column(self, record: FrameRecord) -> list[int]:
         if record.id not in self._columns:
-            look, labelling = theme.current(), self._labelling
-            sight = labelling.glance(record)
+            look, sight = theme.current(), self._labelling.glance(record)
             marks = (
                 sight.cell_marks
                 if self._session.task == CELLS
@@ -227,7 +235,7 @@ class Timeline(QWidget):
             cells = [self._colour(mark) for mark in marks]
             if self._session.project.tally(record.id).flag:
                 cells = [_argb(look.muted, 0.6 * (cell // 3 % 2)) for cell in range(CELL_COUNT)]
-            shares = [labelling.progress(record, name) for name in self._people]
+            shares = [share_settled(self._session, record, name) for name in self._people]
             people = [_argb(look.muted, share and 0.3 + 0.7 * (share == 1)) for share in shares]
             self._columns[record.id] = cells + people
         return self._columns[record.id]

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
+from PySide6.QtGui import QCursor, QFocusEvent, QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
@@ -14,19 +14,21 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from skylabeler.gui import words
+from skylabeler.gui import theme, words
 from skylabeler.gui.actions import Actions, Handler
 from skylabeler.gui.dialogs.files import ask_save
+from skylabeler.gui.icons import brush_cursor
 from skylabeler.gui.label.frame_list import FrameList
 from skylabeler.gui.label.gestures import Gestures
-from skylabeler.gui.label.inspector import Inspector, SkyTypes
+from skylabeler.gui.label.inspector import Inspector
+from skylabeler.gui.label.looks import Looks
 from skylabeler.gui.label.notes import Notes
 from skylabeler.gui.label.sheet import ContactSheet
+from skylabeler.gui.label.sky_types import SkyTypes
 from skylabeler.gui.label.stage import Stage
 from skylabeler.gui.label.timeline import Timeline
-from skylabeler.gui.sky.stretch import STRETCHES
 from skylabeler.gui.state import preferences
-from skylabeler.gui.state.labelling import MODEL, VIEWS, Labelling
+from skylabeler.gui.state.labelling import MODEL, UNSURE, VIEWS, Labelling
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import (
     STRETCH,
@@ -39,14 +41,13 @@ from skylabeler.gui.widgets.basics import (
     tip,
     tool,
 )
-from skylabeler.labels.classes import CELLS, SKY_TYPE
+from skylabeler.labels.classes import CELLS, SKY_TYPE, UNKNOWN
 from skylabeler.labels.votes import WHOLE_FRAME
 
-_BRUSHES = "brush.clear brush.moon brush.covered brush.unsure brush.erase | fill.ring"
+_BRUSHES = "brush.clear brush.moon brush.covered brush.unsure brush.flip brush.erase | fill.ring"
 _TOOLS = "copy apply &Label/Unusable | undo redo | task"
 _LOOKS = "&View/Stretch fit north_up | hide blink difference | stars transmission | sheet header"
 _NARROW_WINDOW = 1200
-_ZOOM_STEP, _CONTRAST_STEP = 1.4, 1.25
 
 
 class LabelWorkspace(QWidget):
@@ -56,15 +57,14 @@ class LabelWorkspace(QWidget):
         self.labelling = Labelling(session, self)
         self.stage, self.sheet = Stage(session, actions), ContactSheet(self.labelling)
         self.view = self.stage.view
-        self.frames, self.timeline = FrameList(self.labelling), Timeline(self.labelling)
+        self.frames, self.timeline = FrameList(session), Timeline(self.labelling)
         self.notes, self.sky_types = Notes(self.labelling, actions), SkyTypes()
         self.title, self.conditions = Elided(role="strong"), Elided(role="muted")
         self.blind = text("BLIND", "badge")
         self.blind.setToolTip("A share of frames opens without suggestions, to keep scores honest.")
         self._gestures = Gestures(self.labelling, self.stage, actions)
         self._brushes = self._toolbar(_BRUSHES)
-        self._unflattened = "asinh"
-        self._pointer: tuple[float, float] | None = None
+        self._looks = Looks(session, self.stage, self.sheet, actions)
         self.accept = button(
             "Accept and go on   ↵", actions["accept"].trigger, "accept", primary=True
         )
@@ -75,7 +75,10 @@ class LabelWorkspace(QWidget):
         self._lay_out()
         self._connect()
         self._restore()
-        self.setFocusProxy(self.view)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Not a focus proxy, with which Tab would never reach the list and its filters."""
+        self._take_keys()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that the list and the sheet use themselves, when they have the focus."""
@@ -84,6 +87,7 @@ class LabelWorkspace(QWidget):
         elif event.key() == Qt.Key.Key_Escape:
             self._gestures.stop_film()
             self._session.browser.select([])
+            self._take_keys()
         else:
             event.ignore()
 
@@ -133,20 +137,18 @@ class LabelWorkspace(QWidget):
 
     def _connect(self) -> None:
         session, actions, gestures = self._session, self._actions, self._gestures
-        actions.bind(self, gestures.for_frames() | self._view_handlers())
+        actions.bind(self, gestures.for_frames() | self._looks.for_sky() | self._view_handlers())
+        actions.bind(self.frames, {"filters": self.frames.queue.setFocus})
+        actions.bind(self.sheet, self._looks.for_sheet())
         actions.bind(self._brushes, gestures.for_cells())
         actions.bind(self, gestures.for_sky_types())
         self.sky_types.chosen.connect(gestures.vote_sky_type)
         self.sheet.doubleClicked.connect(actions["sheet"].trigger)
         self.inspector.model_chosen.connect(self._take_keys)
         self.frames.chosen.connect(self._take_keys)
-        self.view.pointer_moved.connect(self._point)
-        self.view.pointer_left.connect(self._unpoint)
         QApplication.instance().focusChanged.connect(self._share_space_bar)  # type: ignore[union-attr]
         self._splitter.splitterMoved.connect(self._remember_layout)
-        self.stage.shown.connect(self._point_again)
         session.task_changed.connect(self._show_task)
-        session.focus_changed.connect(self._highlight)
         session.predictions.changed.connect(self._redraw_if_current)
         session.predictions.viewing_changed.connect(self._view_model)
         votes = (session.votes_changed, session.annotator_changed, session.models_changed)
@@ -157,25 +159,15 @@ class LabelWorkspace(QWidget):
         )
         for signal in (*votes, *others, self.stage.shown, self.labelling.changed):
             signal.connect(self._redraw)
+        for signal in (session.frame_changed, session.settings_changed):
+            signal.connect(self._name_frame)
+        for signal in (self.labelling.brush_changed, theme.themes.changed):
+            signal.connect(self._show_brush)
 
     def _view_handlers(self) -> dict[str, Handler]:
-        view, is_on = self.view, self._actions.is_on
+        is_on = self._actions.is_on
         return {
             **{f"view.{each}": partial(self.labelling.set_view, each) for each in VIEWS},
-            **{f"stretch.{each}": partial(self._stretch, each) for each in STRETCHES},
-            **dict.fromkeys(("blink", "difference"), self.stage.compare),
-            **{
-                each: partial(self._show_evidence, each)
-                for each in ("stars", "transmission", "matches")
-            },
-            "flatten": self._flatten,
-            "hide": lambda: view.set_overlay_visible(not is_on("hide")),
-            "zoom.in": partial(view.zoom, _ZOOM_STEP),
-            "zoom.out": partial(view.zoom, 1 / _ZOOM_STEP),
-            "contrast.more": partial(view.scale_contrast, _CONTRAST_STEP),
-            "contrast.less": partial(view.scale_contrast, 1 / _CONTRAST_STEP),
-            "fit": self._fit,
-            "north_up": self._turn,
             "sheet": self._show_sheet,
             "panels": self._show_panels,
             "save_view": self._save_view,
@@ -183,22 +175,10 @@ class LabelWorkspace(QWidget):
         }
 
     def _restore(self) -> None:
-        session, actions = self._session, self._actions
-        for name in (
-            "hide",
-            "blink",
-            "difference",
-            "stars",
-            "transmission",
-            "matches",
-            "sheet",
-            "panels",
-        ):
-            actions[name].setChecked(False)
-        actions["north_up"].setChecked(preferences.recall("north_up") == "yes")
-        self._turn()
-        stretch = preferences.recall(preferences.project_key(session.project.folder, "stretch"))
-        self._stretch(stretch if stretch in STRETCHES else session.pictures.stretch)
+        for name in ("sheet", "panels"):
+            self._actions[name].setChecked(False)
+        self._looks.restore()
+        self._name_frame()
         self._show_task()
         self.stage.load()
 
@@ -218,7 +198,6 @@ class LabelWorkspace(QWidget):
             return
         sight = labelling.sight(record)
         self._actions[f"view.{labelling.view}"].setChecked(True)
-        self._actions[f"brush.{labelling.brush}"].setChecked(True)
         self.blind.setVisible(labelling.is_blind(record))
         self.stage.show_sight(sight)
         self.inspector.show_sight(sight)
@@ -227,26 +206,21 @@ class LabelWorkspace(QWidget):
             self.sky_types.show_types(
                 session.project.settings.sky_types, sight.marks.get(WHOLE_FRAME)
             )
-        if self.title.text() != words.frame_title(record) or not self.conditions.text():
-            self.title.setText(words.frame_title(record))
-            self.title.setToolTip(tip(record.name))
-            self.conditions.setText(words.conditions(record, session.project.site))
         session.show_prediction(sight.prediction)
 
-    def _point(self, x: float, y: float) -> None:
-        self._pointer = (x, y)
-        self._session.pointed.emit(self.stage.readout(x, y))
+    def _name_frame(self) -> None:
+        if record := self._session.record:
+            self.title.setText(words.frame_title(record))
+            self.title.setToolTip(tip(record.name))
+            self.conditions.setText(words.conditions(record, self._session.project.site))
+            self.conditions.setToolTip(tip(self.conditions.text()))
 
-    def _point_again(self) -> None:
-        if self._pointer:
-            self._point(*self._pointer)
-
-    def _unpoint(self) -> None:
-        self._pointer = None
-        self._session.pointed.emit("")
-
-    def _highlight(self) -> None:
-        self.view.highlight([self._session.cell])
+    def _show_brush(self) -> None:
+        brush = self.labelling.brush
+        self._actions[f"brush.{brush}"].setChecked(True)
+        name = UNKNOWN if brush == UNSURE else brush
+        cursor = brush_cursor(name, theme.current(), self.devicePixelRatioF())
+        self.view.viewport().setCursor(cursor if self._session.task == CELLS else QCursor())
 
     def _view_model(self) -> None:
         if self._session.predictions.model or self.inspector.model.hasFocus():
@@ -261,12 +235,8 @@ class LabelWorkspace(QWidget):
         for command in self._gestures.for_sky_types():
             self._actions.set_available(command, not by_cell)
         self._actions.refresh()
+        self._show_brush()
         self._redraw()
-
-    def _show_evidence(self, chosen: str) -> None:
-        for rival in ("stars", "transmission") if chosen == "matches" else ("matches",):
-            self._actions[rival].setChecked(False)
-        self.stage.fetch_evidence()
 
     def _show_sheet(self) -> None:
         on = self._actions.is_on("sheet")
@@ -275,32 +245,12 @@ class LabelWorkspace(QWidget):
         self._take_keys()
 
     def _take_keys(self) -> None:
-        self.setFocusProxy(self.sheet if self._actions.is_on("sheet") else self.view)
-        self.setFocus()
+        (self.sheet if self._actions.is_on("sheet") else self.view).setFocus()
 
     def _show_panels(self) -> None:
         for part in (self.frames, self.inspector, self.timeline):
             part.setVisible(not self._actions.is_on("panels"))
-
-    def _stretch(self, name: str) -> None:
-        session = self._session
-        self._actions[f"stretch.{name}"].setChecked(True)
-        preferences.remember(preferences.project_key(session.project.folder, "stretch"), name)
-        for pictures in (session.pictures, session.thumbnails):
-            pictures.set_stretch(name)
-
-    def _flatten(self) -> None:
-        now = self._session.pictures.stretch
-        self._stretch(self._unflattened if now == "flattened" else "flattened")
-        self._unflattened = self._unflattened if now == "flattened" else now
-
-    def _fit(self) -> None:
-        self.view.fit()
-        self.view.set_contrast()
-
-    def _turn(self) -> None:
-        self.view.set_north_up(self._actions.is_on("north_up"))
-        preferences.remember("north_up", "yes" if self._actions.is_on("north_up") else "no")
+        self._actions.refresh()
 
     def _save_view(self) -> None:
         record = self._session.record

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
-from skylabeler.camera.grid import LOWEST_ALT_DEG
+from skylabeler.camera.grid import CENTRE_ALT_DEG, CENTRE_AZ_DEG, LOWEST_ALT_DEG
 from skylabeler.camera.lens import Calibration
 from skylabeler.gui import theme
 from skylabeler.labels.classes import COVERED, MOON
@@ -28,16 +28,25 @@ def paint_compass(painter: QPainter, calibration: Calibration, to_screen: QTrans
 
 
 def paint_bodies(
-    painter: QPainter, to_screen: QTransform, bodies: dict[str, tuple[float, float]]
+    painter: QPainter,
+    calibration: Calibration,
+    to_screen: QTransform,
+    bodies: dict[str, tuple[float, float]],
 ) -> None:
     colour = theme.current().on_sky(MOON)
+    badges = [
+        to_screen.map(QPointF(*each))
+        for each in np.transpose(calibration.to_pixel(CENTRE_ALT_DEG, CENTRE_AZ_DEG)).tolist()
+    ]
     for name, (x, y) in bodies.items():
         centre = to_screen.map(QPointF(x, y))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for pen in (QPen(QColor(0, 0, 0, 150), 3), QPen(QColor(colour), 1.2)):
             painter.setPen(pen)
             painter.drawEllipse(centre, 13, 13)
-        caption(painter, centre + QPointF(0, 24), name, colour)
+        places = (centre + QPointF(0, down) for down in (24, -24))
+        freest = max(places, key=lambda at: min((at - b).manhattanLength() for b in badges))
+        caption(painter, freest, name, colour)
 
 
 def paint_stars(painter: QPainter, to_screen: QTransform, stars: StarMarks) -> None:

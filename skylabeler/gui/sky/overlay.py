@@ -72,7 +72,7 @@ def paint_cells(
         if mark:
             if mark.doubtful or not small:  # on a thumbnail, 37 outlines would hide the sky
                 _outline(painter, to_screen.map(inset), mark, look)
-            size = max(badge_px, 9)
+            size = min(badge_px + 3, _SMALLEST_BADGE_PX - 1) if small else badge_px
             badge = _badge(
                 mark.label, _tenths(mark), size, painter.device().devicePixelRatio(), look
             )
@@ -85,8 +85,10 @@ def highlight(
     painter: QPainter, calibration: Calibration, to_screen: QTransform, cell: int
 ) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QPen(QColor(theme.current().ink), 2))
-    painter.drawPolyline(to_screen.map(_shapes(calibration).borders[cell]))
+    look, border = theme.current(), to_screen.map(_shapes(calibration).borders[cell])
+    for pen in (QPen(theme.colour(look.sky, 0.6), 4), QPen(QColor(look.ink), 2)):
+        painter.setPen(pen)
+        painter.drawPolyline(border)
 
 
 def paint_badge(painter: QPainter, mark: Mark, box: QRectF) -> None:
@@ -96,14 +98,18 @@ def paint_badge(painter: QPainter, mark: Mark, box: QRectF) -> None:
     painter.drawPixmap(box.topLeft().toPoint(), badge)
 
 
-def hairline(colour: QColor, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+def hairline(colour: QColor) -> QPen:
     """One unit wide, which Qt draws many times faster than anything wider."""
-    return QPen(colour, 1, style)
+    return QPen(colour, 1)
 
 
 def _outline(painter: QPainter, inset: QPolygonF, mark: Mark, look: theme.Theme) -> None:
     if mark.doubtful:
-        painter.setPen(hairline(QColor(look.ink), Qt.PenStyle.DashLine))
+        painter.setPen(hairline(QColor(look.sky)))  # light dashes alone vanish in the Moon's glare
+        painter.drawPolyline(inset)
+        dashes = hairline(QColor(look.ink))
+        dashes.setDashPattern([4, 4])
+        painter.setPen(dashes)
     elif mark.confidence is None and mark.label not in (BLOCKED, UNKNOWN):
         painter.setPen(hairline(theme.colour(look.on_sky(mark.label), 0.8)))
     else:
@@ -128,6 +134,9 @@ def _badge(label: str, tenths: int | None, size: int, ratio: float, look: theme.
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setOpacity(0.5 if label == BLOCKED else 1)
+        if size < _SMALLEST_BADGE_PX:  # the glyph alone, or the sky would be all badges
+            icons.draw(painter, label, QRectF(0, 0, size, size), colour, is_vote, 2.2)
+            return pixmap
         painter.setBrush(QColor(colour) if is_vote else theme.colour(look.sky, 0.55))
         painter.drawEllipse(box)
         icons.draw(painter, label, glyph, look.sky if is_vote else colour, is_vote, 2.6)

@@ -17,10 +17,10 @@ def thumbnail(
     picture: Picture | None,
     side: int,
     calibration: Calibration | None = None,
-    marks: overlay.Marks = overlay.NO_MARKS,
+    marks: overlay.Marks | None = overlay.NO_MARKS,
     highlighted: Collection[int] = (),
 ) -> QPixmap:
-    """A square of the sky; an empty one while there is no picture."""
+    """A square of the sky; an empty one while there is no picture. No `marks`, no grid."""
     ratio = QApplication.primaryScreen().devicePixelRatio()
     pixmap = QPixmap(round(side * ratio), round(side * ratio))
     pixmap.setDevicePixelRatio(ratio)
@@ -37,6 +37,6 @@ def thumbnail(
     )
     with QPainter(pixmap) as painter:
         painter.drawImage(target, image)
-        if calibration:
+        if calibration and marks is not None:
             overlay.paint_cells(painter, calibration, to_screen, marks, highlighted)
     return pixmap

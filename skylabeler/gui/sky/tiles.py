@@ -15,7 +15,6 @@ from skylabeler.gui.sky.overlay import NO_MARKS, Marks
 from skylabeler.gui.sky.thumbnail import thumbnail
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import tip
-from skylabeler.labels.classes import CELLS
 
 _ROLE = Qt.ItemDataRole
 
@@ -108,7 +107,7 @@ class _Tiles(QAbstractListModel):
             return thumbnail(None, self._side)
         session.reveal(tile.frame_id)  # every tile tells a label or a model's answer
         picture = occluded_picture(picture, tile.occluder) if tile.occluder else picture
-        calibration = session.calibration_for(record) if session.task == CELLS else None
+        calibration = session.grid_for(record)
         self.drawn[row] = thumbnail(picture, self._side, calibration, tile.marks, tile.cells)
         return self.drawn[row]
 

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from skylabeler.gui.sky.overlay import DOUBTFUL_BELOW
 from skylabeler.gui.state.background import FOREGROUND, THREAD, WORK, Latest, Task
+from skylabeler.gui.state.progress import cells_left
 from skylabeler.labels.merge import DISPUTED
 from skylabeler.project.browsing import Overview, least_confidence, overview
 from skylabeler.project.queues import queue as rank
@@ -22,6 +23,7 @@ STATUSES = {
     "": "Any status",
     "new": "No votes yet",
     "open": "Not voted by me",
+    "unfinished": "Unfinished by me",
     "mine": "Voted by me",
     "disputed": "With a dispute",
     "unusable": "Unusable",
@@ -106,7 +108,8 @@ class Browser(QObject):
         elif self.row is not None:
             here, frames = self.frames[self.row].night, self.frames[self.row :: by]
             night = next((each.night for each in frames if each.night != here), here)
-            self._session.go_to(next(each for each in self.frames if each.night == night))
+            if night != here or by < 0:
+                self._session.go_to(next(each for each in self.frames if each.night == night))
 
     def neighbours(self) -> list[FrameRecord]:
         """The frames likely to be wanted next, the likeliest first."""
@@ -135,6 +138,16 @@ class Browser(QObject):
         if (several := list(records) if len(records) > 1 else []) != self.selected:
             self.selected = several
             self.selection_changed.emit()
+
+    def extend_selection(self, by: int) -> None:
+        """Step, and select from the selection's other end to there."""
+        if (row := self.row) is None:
+            return
+        rows = [each for each in map(self.row_of, self.selected) if each is not None] or [row]
+        anchor = max(rows) if row == min(rows) else min(rows)
+        if self.step(by):
+            first, last = sorted((anchor, row + by))
+            self.select(self.frames[first : last + 1])
 
     def filter(self, **changes: str) -> None:
         self.filters = replace(self.filters, **changes)
@@ -231,7 +244,7 @@ class Browser(QObject):
         if moon:
             tests.append(lambda record: self._overview.moon_up.get(record.id) == (moon == "up"))
         if status:
-            having, wanted = self._having(status), status not in ("new", "open")
+            having, wanted = self._having(status), status not in ("new", "open", "unfinished")
             tests.append(lambda record: (record.id in having) == wanted)
         if confidence:
             sure = self._with_confidence(confidence == "confident")
@@ -239,10 +252,15 @@ class Browser(QObject):
         return tests
 
     def _having(self, status: str) -> set[str]:
+        """The frames with the status or, for one that most frames have, those without it."""
         session = self._session
         tallies = session.project.tallies.items()
         if status == "new":
             return {each for each, tally in tallies if tally.labels or tally.flag}
+        if status == "unfinished":
+            project = session.project
+            begun = (e for e in {*project.tallies, *session.unsure.cells} if e in project)
+            return {each for each in begun if not cells_left(session, project.frame(each))}
         if status == "unusable":
             return {each for each, tally in tallies if tally.flag}
         if status == "disputed":

@@ -1,15 +1,14 @@
 """Undo and redo. Each person has their own, so that nobody takes back a colleague's votes."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from skylabeler.errors import SkyLabelerError
+from skylabeler.gui.state.unsure import CellsByFrame
 from skylabeler.labels.votes import name_key
 from skylabeler.project import voting
-from skylabeler.project.core import Project
 
 if TYPE_CHECKING:
     from skylabeler.gui.state.session import Session
@@ -20,6 +19,12 @@ STEPS_KEPT = 1000
 class Step(NamedTuple):
     title: str
     gesture: voting.Gesture
+    unsure_before: CellsByFrame
+    unsure_after: CellsByFrame
+
+    @property
+    def frame_ids(self) -> list[str]:
+        return list(dict.fromkeys([*self.gesture.frame_ids, *self.unsure_after]))
 
 
 class History(QObject):
@@ -42,35 +47,30 @@ class History(QObject):
     def undone(self) -> deque[Step]:
         return self._undone[name_key(self._session.annotator)]
 
-    def add(self, title: str, gesture: voting.Gesture) -> None:
-        self.done.append(Step(title, gesture))
+    def add(self, step: Step) -> None:
+        self.done.append(step)
         self.undone.clear()
         self.changed.emit()
 
     def undo(self) -> None:
-        self._move(self.done, self.undone, voting.undo, "Undone")
+        self._move(self.done, self.undone, back=True)
 
     def redo(self) -> None:
-        self._move(self.undone, self.done, voting.redo, "Redone")
+        self._move(self.undone, self.done, back=False)
 
-    def _move(
-        self,
-        source: deque[Step],
-        target: deque[Step],
-        write: Callable[[Project, voting.Gesture], None],
-        verb: str,
-    ) -> None:
+    def _move(self, source: deque[Step], target: deque[Step], back: bool) -> None:
         if not source:
             return
-        session, (title, gesture) = self._session, source[-1]
+        session, step = self._session, source[-1]
         try:
-            write(session.project, gesture)
+            (voting.undo if back else voting.redo)(session.project, step.gesture)
         except (SkyLabelerError, OSError) as error:
             session.report_unsaved(error)
             return
+        session.unsure.put(step.unsure_before if back else step.unsure_after)
         target.append(source.pop())
-        if session.record and session.record.id not in gesture.frame_ids:
-            session.open_frame(gesture.frame_ids[0], workspace=None)  # no change goes unseen
-        session.announce_votes(gesture.frame_ids)
-        session.say(f"{verb}: {title}")
+        if session.record and session.record.id not in step.frame_ids:
+            session.open_frame(step.frame_ids[0], workspace=None)  # no change goes unseen
+        session.announce_votes(step.frame_ids)
+        session.say(f"{'Undone' if back else 'Redone'}: {step.title}")
         self.changed.emit()

@@ -3,25 +3,24 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from skylabeler.camera.geometry import Geometry
 from skylabeler.camera.grid import CELL_COUNT, CELL_RING, OUTSIDE
 from skylabeler.gui.sky.overlay import Mark
+from skylabeler.gui.state.progress import blocked_cells, cells_left, open_cells
 from skylabeler.gui.state.session import Session
-from skylabeler.labels.classes import BLOCKED, CELLS, COVERED, MOON, UNKNOWN
+from skylabeler.labels.classes import BLOCKED, CELLS, CLEAR, COVERED, MOON, UNKNOWN
 from skylabeler.labels.merge import DISPUTED
-from skylabeler.labels.votes import ACCEPTED, BLIND, PAINTED, VOTE, WHOLE_FRAME, Draft, name_key
+from skylabeler.labels.votes import ACCEPTED, BLIND, PAINTED, VOTE, WHOLE_FRAME, Draft
 from skylabeler.project import voting
 from skylabeler.project.core import Project
 from skylabeler.store.predictions import Prediction
 from skylabeler.store.records import FrameRecord
 
 MINE, MERGE, MODEL = VIEWS = ("mine", "merge", "model")
-UNSURE, ERASE = "unsure", "erase"
+FLIP, UNSURE, ERASE = "flip", "unsure", "erase"
 
 Votes = Mapping[int, str | None]
 
@@ -40,16 +39,30 @@ class Sight:
         return [self.marks.get(cell) for cell in range(CELL_COUNT)]
 
 
+@dataclass(frozen=True)
+class _Stroke:
+    record: FrameRecord
+    paint: str  # a class, UNSURE or ERASE
+    cells: set[int]
+
+    @property
+    def votes(self) -> Votes:
+        return dict.fromkeys(self.cells, None if self.paint in (UNSURE, ERASE) else self.paint)
+
+    def unsure_after(self, before: frozenset[int]) -> frozenset[int]:
+        return before | self.cells if self.paint == UNSURE else before - self.cells
+
+
 class Labelling(QObject):
     changed = Signal()
+    brush_changed = Signal()
 
     def __init__(self, session: Session, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.session = session
         self.brush, self.view = COVERED, MINE
-        self._stroke: set[int] = set()
-        self._unsure: dict[tuple[str, str], set[int]] = defaultdict(set)
-        session.frame_changed.connect(self._stroke.clear)
+        self._stroke: _Stroke | None = None
+        session.frame_changed.connect(self.end_stroke)
 
     # Seeing
 
@@ -82,12 +95,12 @@ class Labelling(QObject):
         """My votes, and suggestions for the rest."""
         session = self.session
         suggestion = session.predictions.suggested(record.id)
-        marks = _predicted(suggestion) | dict.fromkeys(self._blocked(record), Mark(BLOCKED))
-        if session.task == CELLS:
-            marks |= dict.fromkeys(self._unsure.get(self._key(record), ()), Mark(UNKNOWN))
         votes: Votes = session.my_votes(record.id)
-        if record == session.record:
-            votes = {**votes, **self._brushed(self._stroke)}
+        unsure = session.unsure.on(record.id) if session.task == CELLS else frozenset()
+        if (stroke := self._stroke) and stroke.record == record:
+            votes, unsure = {**votes, **stroke.votes}, stroke.unsure_after(unsure)
+        marks = _predicted(suggestion) | self._blocked(record)
+        marks |= dict.fromkeys(unsure, Mark(UNKNOWN))
         marks |= {cell: Mark(label) for cell, label in votes.items() if label}
         others = session.may_see_others(record.id) and not self.is_blind(record)
         return Sight(marks, suggestion, others, self._why_no_suggestions(record))
@@ -95,7 +108,7 @@ class Labelling(QObject):
     def merged_sight(self, record: FrameRecord) -> Sight:
         labels = self.session.project.tally(record.id).labels
         marks = {cell: Mark(label.label or DISPUTED) for cell, label in labels.items()}
-        return Sight(marks | dict.fromkeys(self._blocked(record), Mark(BLOCKED)), others=True)
+        return Sight(marks | self._blocked(record), others=True)
 
     def glance(self, record: FrameRecord) -> Sight:
         """For overviews, which neither start a prediction nor give a blind frame away."""
@@ -106,18 +119,6 @@ class Labelling(QObject):
 
     def is_blind(self, record: FrameRecord) -> bool:
         return voting.is_blind(self.session.project, record.id)
-
-    def open_cells(self, record: FrameRecord) -> list[int]:
-        if self.session.task != CELLS:
-            return [WHOLE_FRAME]
-        geometry = self.session.project.geometry_for(record)
-        return _cells_where(geometry, blocked=False) if geometry else []
-
-    def progress(self, record: FrameRecord, annotator: str) -> float:
-        """The share of the frame that a person has voted on."""
-        votes = self.session.project.tally(record.id).standing(VOTE, annotator)
-        cells = self.open_cells(record) if votes else []
-        return len(votes.keys() & cells) / len(cells) if cells else 0.0
 
     def _model_sight(self, record: FrameRecord) -> Sight:
         answer = self.session.predictions.viewed(record)
@@ -134,53 +135,56 @@ class Labelling(QObject):
             f"No suggestions. {suggestion.why_none}" if suggestion and suggestion.why_none else ""
         )
 
-    def _blocked(self, record: FrameRecord) -> list[int]:
-        geometry = self.session.project.geometry_for(record)
-        by_cell = self.session.task == CELLS
-        return _cells_where(geometry, blocked=True) if geometry and by_cell else []
-
-    def _key(self, record: FrameRecord) -> tuple[str, str]:
-        return name_key(self.session.annotator), record.id
+    def _blocked(self, record: FrameRecord) -> dict[int, Mark]:
+        return dict.fromkeys(blocked_cells(self.session, record), Mark(BLOCKED))
 
     # Gestures
 
+    def set_brush(self, brush: str) -> None:
+        self.brush = brush
+        self.brush_changed.emit()
+
     def extend_stroke(self, cells: Iterable[int]) -> None:
         """Shows at once, and is saved by `end_stroke`."""
-        if new := set(cells) - self._stroke - {OUTSIDE}:
-            self._stroke.update(new)
-            self.set_view(MINE)
+        record, inside = self.session.record, [cell for cell in cells if cell != OUTSIDE]
+        if record and inside:
+            self._stroke = self._stroke or _Stroke(record, self._paint_at(record, inside[0]), set())
+            if not self._stroke.cells.issuperset(inside):
+                self._stroke.cells.update(inside)
+                self.set_view(MINE)
 
     def end_stroke(self) -> None:
-        cells = sorted(self._stroke)
-        self._stroke.clear()
-        self.paint(cells)
+        stroke, self._stroke = self._stroke, None
+        if stroke:
+            self._save(stroke)
 
-    def paint(self, cells: Collection[int]) -> None:
-        if cells and (record := self.session.record):
-            unsure = self._unsure[self._key(record)]
-            (unsure.update if self.brush == UNSURE else unsure.difference_update)(cells)
-            self._cast(f"Paint {self.brush}", {record: self._brushed(cells)})
+    def paint(self, cell: int) -> None:
+        self.extend_stroke([cell])
+        self.end_stroke()
 
     def fill_ring(self, cell: int) -> None:
-        if self.session.record:
-            fillable = self._fillable(self.session.record, self.brush)
-            self.paint([each for each in fillable if CELL_RING[each] == CELL_RING[cell]])
+        if record := self.session.record:
+            paint = self._paint_at(record, cell)
+            ring = {c for c in self._fillable(record, paint) if CELL_RING[c] == CELL_RING[cell]}
+            self._save(_Stroke(record, paint, ring))
 
     def fill(self, label: str, records: Sequence[FrameRecord]) -> None:
         votes = {each: dict.fromkeys(self._fillable(each, label), label) for each in records}
         self._cast(f"Fill with {label}", votes)
 
     def erase(self, records: Sequence[FrameRecord]) -> None:
-        for record in records:
-            self._unsure.pop(self._key(record), None)
-        self._cast("Erase", {r: dict.fromkeys(self.session.my_votes(r.id)) for r in records})
+        session = self.session
+        marked = {r: session.unsure.on(r.id) if session.task == CELLS else () for r in records}
+        votes = {r: dict.fromkeys([*session.my_votes(r.id), *marked[r]]) for r in records}
+        self._cast("Erase", votes)
 
     def copy(self, source: FrameRecord, records: Sequence[FrameRecord]) -> bool:
         """False if I have no votes on the source. An accepted suggestion stays one when copied."""
         if votes := self.session.my_votes(source.id):
             standing = self.session.project.tally(source.id).standing(VOTE, self.session.annotator)
             accepted = {cell for cell, vote in standing.items() if vote.origin == ACCEPTED}
-            self._cast("Copy votes", {r: votes for r in records if self.open_cells(r)}, accepted)
+            copies = {each: votes for each in records if open_cells(self.session, each)}
+            self._cast("Copy votes", copies, accepted=accepted)
         return bool(votes)
 
     def vote_sky_type(self, label: str, records: Sequence[FrameRecord]) -> bool:
@@ -190,48 +194,55 @@ class Labelling(QObject):
         """What a model says in these sights becomes my vote wherever I have none."""
         votes = {}
         for record, sight in sights.items():
-            settled = {*self.session.my_votes(record.id), *self._unsure.get(self._key(record), ())}
-            marks = {cell: mark for cell, mark in sight.marks.items() if cell not in settled}
-            if not self.session.project.tally(record.id).flag:
-                votes[record.id] = {
-                    c: m.label for c, m in marks.items() if m.confidence is not None
-                }
+            left = cells_left(self.session, record)
+            said = ((cell, m) for cell, m in sight.marks.items() if m.confidence is not None)
+            votes[record.id] = {cell: mark.label for cell, mark in said if cell in left}
         return self.session.perform("Accept suggestions", voting.cast, votes, ACCEPTED)
 
     def flag(self, reason: str | None, records: Sequence[FrameRecord]) -> None:
         title = f"Flag as unusable ({reason})" if reason else "Mark as usable"
         self.session.perform(title, voting.flag, [each.id for each in records], reason)
 
-    def _brushed(self, cells: Iterable[int]) -> Votes:
-        return dict.fromkeys(cells, None if self.brush in (UNSURE, ERASE) else self.brush)
+    def _paint_at(self, record: FrameRecord, cell: int) -> str:
+        """What the brush paints in a stroke that begins here."""
+        if self.brush != FLIP:
+            return self.brush
+        shown = self.sight(record).marks.get(cell)
+        return CLEAR if shown and shown.label == COVERED else COVERED
+
+    def _save(self, stroke: _Stroke) -> None:
+        title = {UNSURE: "Not sure", ERASE: "Erase"}.get(stroke.paint, f"Paint {stroke.paint}")
+        self._cast(title, {stroke.record: stroke.votes}, unsure=stroke.paint == UNSURE)
 
     def _fillable(self, record: FrameRecord, label: str) -> list[int]:
         marks = self.own_sight(record).marks
         spared = {cell for cell, mark in marks.items() if mark.label == MOON != label}
-        return [cell for cell in self.open_cells(record) if cell not in spared]
+        return [cell for cell in open_cells(self.session, record) if cell not in spared]
 
     def _cast(
-        self, title: str, votes: Mapping[FrameRecord, Votes], accepted: Collection[int] = ()
+        self,
+        title: str,
+        votes: Mapping[FrameRecord, Votes],
+        accepted: Collection[int] = (),
+        unsure: bool = False,
     ) -> bool:
+        """The cells in `votes` lose their "not sure" marks or, with `unsure`, get them."""
         self.view = MINE
+        change = frozenset.union if unsure else frozenset.difference
+        marks = {r.id: change(self.session.unsure.on(r.id), cells) for r, cells in votes.items()}
         by_origin: dict[tuple[str, str], dict[int, str | None]] = defaultdict(dict)
         for record, answers in votes.items():
             origin = self._origin(record)
             for cell, label in answers.items():
                 by_origin[record.id, ACCEPTED if cell in accepted else origin][cell] = label
         title += f" on {len(votes):,} frames" if len(votes) > 1 else ""
-        saved = self.session.perform(title, _cast_by_origin, by_origin)
+        saved = self.session.perform(title, _cast_by_origin, by_origin, unsure=marks)
         self.changed.emit()
         return saved
 
     def _origin(self, record: FrameRecord) -> str:
         unseen = self.is_blind(record) and not self.session.was_revealed(record.id)
         return BLIND if unseen else PAINTED
-
-
-@lru_cache(maxsize=16)
-def _cells_where(geometry: Geometry, blocked: bool) -> list[int]:
-    return np.flatnonzero(geometry.blocked == blocked).tolist()
 
 
 def _cast_by_origin(

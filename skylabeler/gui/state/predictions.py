@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from skylabeler.gui.state.background import PREDICT, Latest, lane_for
+from skylabeler.gui.state.progress import cells_left
 from skylabeler.labels.classes import CELLS
 from skylabeler.project.browsing import Suggestion, suggest_some
 from skylabeler.project.predicting import predict_frame
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 SUGGESTIONS_KEPT = 5000
 _BATCH, _BATCH_S = 24, 0.1  # the frame in view never waits longer than this behind others
 _NEARBY = 400
+REACTION_MS = 700  # a gesture this soon after a change was meant for what was there before
 _CALM_MS = 4000  # while new models come faster than this, the rest of the night can wait
 
 
@@ -44,6 +46,8 @@ class Predictions(QObject):
         self._soon.start()
         self._calm = QTimer(self, singleShot=True, interval=_CALM_MS)
         self._calm.timeout.connect(self._ask)
+        self._unseen = QTimer(self, singleShot=True, interval=REACTION_MS)
+        session.frame_changed.connect(self._unseen.stop)
         session.frame_changed.connect(self._soon.start)
         session.frames_changed.connect(self._outdate)
         session.models_changed.connect(self._outdate)
@@ -58,6 +62,14 @@ class Predictions(QObject):
 
     def is_coming(self, record: FrameRecord) -> bool:
         return record.id not in self.suggestions and self._can_have(record)
+
+    def is_stale(self, record: FrameRecord) -> bool:
+        return record.id in self._outdated or self.is_coming(record)
+
+    @property
+    def just_changed(self) -> bool:
+        """Whether a new model has changed a suggestion in view, too lately for anyone to see."""
+        return self._unseen.isActive()
 
     def want(self, records: list[FrameRecord]) -> None:
         """Frames that are on show besides the current one."""
@@ -125,15 +137,12 @@ class Predictions(QObject):
 
     def _wanted(self, record: FrameRecord) -> list[FrameRecord]:
         near = [record, *self._session.browser.neighbours()]
-        if stale := list(filter(self._is_stale, near)):
+        if stale := list(filter(self.is_stale, near)):
             return stale
         slow = self._lane() != PREDICT  # a CNN would keep a core busy for the whole night
         others = self._also if slow else [*self._also, *self._session.browser.around(_NEARBY)]
-        lacking = self.is_coming if self._calm.isActive() else self._is_stale
+        lacking = self.is_coming if self._calm.isActive() else self.is_stale
         return list(islice(filter(lacking, others), _BATCH))
-
-    def _is_stale(self, record: FrameRecord) -> bool:
-        return record.id in self._outdated or self.is_coming(record)
 
     def _give_up(self, generation: int, records: list[FrameRecord], reason: str) -> None:
         self._keep(generation, {record.id: Suggestion(None, reason) for record in records})
@@ -141,9 +150,19 @@ class Predictions(QObject):
     def _keep(self, generation: int, suggestions: dict[str, Suggestion]) -> None:
         self._asking = False
         if generation == self._generation:
+            self._note_change_in_view(suggestions)
             self._outdated -= suggestions.keys()
             self.suggestions |= suggestions
             for frame_id in list(self.suggestions)[:-SUGGESTIONS_KEPT]:
                 del self.suggestions[frame_id]
             self.changed.emit(set(suggestions))
         self._soon.start()
+
+    def _note_change_in_view(self, suggestions: dict[str, Suggestion]) -> None:
+        record = self._session.record
+        if not (record and record.id in self.suggestions and record.id in suggestions):
+            return
+        old, new = self.suggested(record.id), suggestions[record.id].prediction
+        left = cells_left(self._session, record)  # WHOLE_FRAME, being -1, finds the one sky type
+        if new and any(not old or old.labels[cell] != new.labels[cell] for cell in left):
+            self._unseen.start()

@@ -11,12 +11,13 @@ from skylabeler.errors import SkyLabelerError
 from skylabeler.gui.state import preferences
 from skylabeler.gui.state.background import FOREGROUND, THREAD, Background, Task, explain
 from skylabeler.gui.state.browser import Browser
-from skylabeler.gui.state.history import History
+from skylabeler.gui.state.history import History, Step
 from skylabeler.gui.state.pictures import Pictures
 from skylabeler.gui.state.predictions import Predictions
 from skylabeler.gui.state.training import Training
+from skylabeler.gui.state.unsure import CellsByFrame, Unsure
 from skylabeler.labels.classes import CELLS
-from skylabeler.labels.votes import WHOLE_FRAME, clean_name
+from skylabeler.labels.votes import WHOLE_FRAME, clean_name, name_key
 from skylabeler.project.core import Project
 from skylabeler.project.indexing import sync_times
 from skylabeler.project.voting import Gesture, is_blind
@@ -47,6 +48,7 @@ class Session(QObject):
         super().__init__(parent)
         self.project = project
         self.annotator = ""
+        self.unsure = Unsure(project.folder, self.annotator)
         self.task: str = project.settings.task
         self.record: FrameRecord | None = project.frames[0] if project.frames else None
         self.cell = OUTSIDE
@@ -91,6 +93,7 @@ class Session(QObject):
         """Changes whose votes are cast and shown, and returns to where that person stopped."""
         self._remember_place()
         self.annotator = clean_name(name)
+        self.unsure = Unsure(self.project.folder, self.annotator)
         preferences.remember(self._key("annotator"), self.annotator)
         self.annotator_changed.emit()
         stopped_at = preferences.recall(self._key("frame", self.annotator))
@@ -100,6 +103,13 @@ class Session(QObject):
     @property
     def last_annotator(self) -> str:
         return self.annotator or preferences.recall(self._key("annotator"))
+
+    @property
+    def people(self) -> list[str]:
+        """I, and then my colleagues."""
+        me = name_key(self.annotator)
+        others = [name for name in self.project.annotators if name_key(name) != me]
+        return [self.annotator, *others] if me else others
 
     def set_task(self, task: str) -> None:
         self.task = task
@@ -138,6 +148,10 @@ class Session(QObject):
         camera = self.project.camera_for(record) if record else None
         return camera.calibration if camera else None
 
+    def grid_for(self, record: FrameRecord) -> Calibration | None:
+        """What places the cells over a frame, where the task in hand has cells."""
+        return self.calibration_for(record) if self.task == CELLS else None
+
     # Votes
 
     def my_votes(self, frame_id: str) -> dict[int, str]:
@@ -158,12 +172,21 @@ class Session(QObject):
         return bool(preferences.recall(self._revealed_key(frame_id)))
 
     def _revealed_key(self, frame_id: str) -> str:
-        return preferences.project_key(self.project.folder, f"seen-{frame_id}", self.annotator)
+        return self._key(f"seen-{frame_id}", self.annotator)
 
     def perform(
-        self, title: str, operation: Callable[..., Gesture], /, *args: Any, **kwargs: Any
+        self,
+        title: str,
+        operation: Callable[..., Gesture],
+        /,
+        *args: Any,
+        unsure: CellsByFrame | None = None,
+        **kwargs: Any,
     ) -> bool:
-        """Run `operation(project, annotator, ...)` as one step. False if it was not saved."""
+        """Run `operation(project, annotator, ...)` as one step. False if it was not saved.
+
+        `unsure` replaces my "not sure" marks on its frames, in the same step.
+        """
         if not self.annotator:
             self.name_needed.emit()
             return False
@@ -172,9 +195,12 @@ class Session(QObject):
         except (SkyLabelerError, OSError) as error:
             self.report_unsaved(error)
             return False
-        if gesture:
-            self.history.add(title, gesture)
-            self.announce_votes(gesture.frame_ids)
+        after = {e: cells for e, cells in (unsure or {}).items() if cells != self.unsure.on(e)}
+        step = Step(title, gesture, {each: self.unsure.on(each) for each in after}, after)
+        if step.frame_ids:
+            self.unsure.put(after)
+            self.history.add(step)
+            self.announce_votes(step.frame_ids)
         return True
 
     def announce_votes(self, frame_ids: Collection[str]) -> None:
@@ -202,8 +228,9 @@ class Session(QObject):
             self.settings_changed.emit()
         # An operation may have refreshed the project itself, so its own report is not enough.
         if self.project.frames is not self._frames:
-            frames = self._frames = self.project.frames
-            self.go_to(self.project.frame(self.record.id) if self.record else frames[0])
+            self._frames = self.project.frames
+            first = next(iter(self._frames), None)
+            self.go_to(self.project.frame(self.record.id) if self.record else first)
             self.frames_changed.emit()
         if self.project.cameras is not self._cameras:
             self._cameras = self.project.cameras
