@@ -1,13 +1,17 @@
 """Gestures that bring a partly cloudy simulated frame to its truth, replayed in the window.
 
-python -m benchmarks.gestures
+python -m benchmarks.gestures [--refit]
 
 Every key press and every stroke counts, the choice of brush and the step to the next frame too.
-The observer knows the truth and wastes no stroke, with suggestions or without.
+The observer knows the truth and wastes no stroke, with suggestions or without. Suggestions are the
+star rule's or, with --refit, those of a model that is refitted after each night.
 """
 
 import os
+import sys
+from dataclasses import dataclass
 from datetime import date
+from itertools import permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,12 +19,19 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from benchmarks.window_rig import Rig
-from skylabeler.camera.grid import NEIGHBOURS
-from skylabeler.labels.classes import BLOCKED, CELL_CLASSES
+from skylabeler.camera.grid import CELL_COUNT, NEIGHBOURS
+from skylabeler.gui.state.labelling import FLIP
+from skylabeler.labels.classes import BLOCKED, CELL_CLASSES, CLEAR, COVERED, MOON
 from skylabeler.project.creating import create_project
 from skylabeler.simulate.nights import plan_season, write_shots
 
-FILL_KEYS = {"clear": "Shift+1", "covered": "Shift+3"}
+BRUSH_KEYS = {CLEAR: "1", MOON: "2", COVERED: "3", FLIP: "5"}
+FILL_KEYS = {CLEAR: "Shift+1", COVERED: "Shift+3"}
+SUGGESTIONS, STROKES, FILL = WAYS = (
+    "From suggestions",
+    "From nothing, by strokes",
+    "From nothing, with a fill",
+)
 
 
 def patches(truth, label):
@@ -40,43 +51,66 @@ def walk(patch, here, seen):
     return path
 
 
-def corrections(shown, truth, brush):
-    """Keys and strokes, starting with the brush in hand."""
-    steps = []
-    for label in sorted(CELL_CLASSES, key=lambda each: each != brush):
-        if wrong := [each for each in patches(truth, label) if (shown[each] != label).any()]:
-            steps += [str(CELL_CLASSES.index(label) + 1)] * (label != brush)
-            steps += [walk(patch, patch[0], set()) for patch in wrong]
-            brush = label
-    return steps
+@dataclass
+class Observer:
+    """One way of working. The brush stays in hand from one frame to the next."""
+
+    way: str
+    flips: bool
+    brush: str = COVERED
+
+    def label(self, suggested, truth):
+        """The fewest keys and strokes that finish a frame."""
+        starts = {
+            SUGGESTIONS: [([], suggested)],
+            STROKES: [([], np.full(CELL_COUNT, ""))],
+            FILL: [([key], np.full(CELL_COUNT, label)) for label, key in FILL_KEYS.items()],
+        }[self.way]
+        plans = (
+            self.correct(first, shown, truth, order)
+            for first, shown in starts
+            for order in permutations(CELL_CLASSES)
+        )
+        steps, self.brush = min(plans, key=lambda plan: (len(plan[0]), plan[1] == MOON))
+        return [*steps, "Return"]
+
+    def correct(self, first, shown, truth, order):
+        """The steps for the classes in this order, and the brush that they end with."""
+        steps, brush = list(first), self.brush
+        for label in order:
+            if wrong := [each for each in patches(truth, label) if (shown[each] != label).any()]:
+                flipped = np.where(shown == COVERED, CLEAR, COVERED) == label
+                if brush != label:
+                    will_flip = self.flips and all(flipped[each].any() for each in wrong)
+                    held, brush = brush, FLIP if will_flip else label
+                    steps += [BRUSH_KEYS[brush]] * (brush != held)
+                steps += [walk(each, each[flipped[each].argmax()], set()) for each in wrong]
+        return steps, brush
 
 
-def from_nothing(truth, brush):
-    """By strokes alone, and with the better of the two fills first."""
-    painted = corrections(np.full(len(truth), ""), truth, brush)
-    filled = (
-        [key, *corrections(np.full(len(truth), label), truth, brush)]
-        for label, key in FILL_KEYS.items()
-    )
-    return len(painted) + 1, min(map(len, filled)) + 1
-
-
-def label_frame(rig, truth):
+def label_frame(rig, observers, truth):
+    """Each observer's count. The first one's gestures are made, and must give the truth."""
     rig.suggested()
-    record, brush = rig.session.record, rig.label.labelling.brush
+    record = rig.session.record
     shown = np.array([mark.label if mark else "" for mark in rig.label.view.marks])
     truth = np.where(shown == BLOCKED, BLOCKED, truth)
-    steps = [*corrections(shown, truth, brush), "Return"]
-    for step in steps:
+    plans = [each.label(shown, truth) for each in observers]
+    for step in plans[0]:
         rig.press(step) if isinstance(step, str) else rig.stroke(step)
     votes = rig.session.my_votes(record.id)
     assert all(votes.get(cell) == label for cell, label in enumerate(truth) if label != BLOCKED)
-    return len(steps), *from_nothing(truth, brush)
+    return [len(plan) for plan in plans]
+
+
+def refit(rig):
+    task = rig.session.training.start()
+    rig.until(lambda: not task.running)
 
 
 def main():
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    shots = plan_season(date(2025, 9, 24), 14, seed=5, every_min=75)
+    shots = plan_season(date(2025, 9, 24), 56, seed=2027, every_min=75)
+    observers = [Observer(way, flips) for flips in (True, False) for way in WAYS]
     with TemporaryDirectory() as folder:
         root = Path(folder)
         os.environ["SKYLABELER_HOME"] = folder
@@ -84,17 +118,22 @@ def main():
         create_project(root / "project", [root / "frames"], blind_share=0).project.close()
         rig, counts = Rig(), []
         rig.open(root / "project")
-        rig.session.training.automatic = False  # the star rule's suggestions, with no label to help
+        rig.session.training.automatic = False  # or the counts would depend on the machine's speed
         for shot in shots:
-            truth = np.array(shot.truth())
-            gestures = label_frame(rig, truth)
-            if 0.1 <= np.mean(truth == "covered") <= 0.9:
+            truth, night = np.array(shot.truth()), rig.session.record.night
+            gestures = label_frame(rig, observers, truth)
+            if 0.1 <= np.mean(truth == COVERED) <= 0.9:
                 counts.append(gestures)
+            if "--refit" in sys.argv and rig.session.record.night != night:
+                refit(rig)
         rig.window.close()
-    print(f"{len(counts)} partly cloudy simulated frames      median  mean")
-    names = ("From suggestions", "From nothing, by strokes", "From nothing, with a fill")
-    for name, column in zip(names, np.transpose(counts), strict=True):
-        print(f"{name:<38}{np.median(column):>6g}{column.mean():>6.1f}")
+    heading = f"{len(counts)} partly cloudy simulated frames"
+    print(f"{heading:<42}median  mean  Enter alone")
+    for each, column in zip(observers, np.transpose(counts), strict=True):
+        name = each.way + ("" if each.flips else ", no Flip")
+        print(
+            f"{name:<42}{np.median(column):>6g}{column.mean():>6.2f}{np.mean(column == 1):>13.0%}"
+        )
 
 
 if __name__ == "__main__":

@@ -147,8 +147,11 @@ class Rig:
         self.painted()
 
     def suggested(self):
+        """Until the newest model's suggestions are up, and have been for long enough to act on."""
         self.shown()
-        self.until(lambda: not self.session.predictions.is_coming(self.session.record))
+        predictions = self.session.predictions
+        self.until(lambda: not predictions.is_stale(self.session.record))
+        self.until(lambda: not predictions.just_changed)
 
     def press(self, *keys):
         for key in keys:
