@@ -39,6 +39,7 @@ SITES = {
     "mmt": {"lat_deg": 31.6888, "lon_deg": -110.8846},
 }
 SIMULATED_NIGHTS = 90
+FULL_MOON = date(2026, 1, 3)
 
 
 def predictions(folder, **site):
@@ -82,14 +83,13 @@ def model_labelled(data):
     return sets
 
 
-def simulated():
-    """Only the partly cloudy frames are scored, and no others are in the project."""
-    camera, rng = Camera(), np.random.default_rng(2026)
-    shots = [
+def partly_cloudy(evenings, seed):
+    camera, rng = Camera(), np.random.default_rng(seed)
+    return [
         shot
-        for night in range(SIMULATED_NIGHTS)
+        for evening in evenings
         for shot in plan_night(
-            date(2025, 1, 1) + timedelta(days=4 * night),
+            evening,
             thick=rng.uniform(-0.2, 0.5, 2).clip(0),
             thin=rng.uniform(-0.2, 0.5, 2).clip(0),
             seed=int(rng.integers(2**30)),
@@ -98,12 +98,31 @@ def simulated():
         )
         if {"clear", "covered"} <= set(shot.truth())
     ]
+
+
+def simulated():
+    """Only the partly cloudy frames are scored, and no others are in the project.
+
+    A year holds too few `moon` cells to tell 93% from 97%, hence the nights around full Moon.
+    """
+    year = [date(2025, 1, 1) + timedelta(days=4 * night) for night in range(SIMULATED_NIGHTS)]
+    moonlit = [
+        FULL_MOON + timedelta(days=round(29.53 * month) + day)
+        for month in range(24)
+        for day in range(-7, 8, 2)
+    ]
+    return {
+        "simulated, partly cloudy": against_truth(partly_cloudy(year, seed=2026)),
+        "simulated, partly cloudy, moonlit": against_truth(partly_cloudy(moonlit, seed=2027)),
+    }
+
+
+def against_truth(shots):
     with TemporaryDirectory() as folder:
         write_shots(shots, Path(folder))
         predicted = predictions(Path(folder))
     codes = defaultdict(lambda: -1, {name: code for code, name in enumerate(CELL_CLASSES)})
-    frames = [np.c_[predicted[shot.name], [codes[each] for each in shot.truth()]] for shot in shots]
-    return {"simulated, partly cloudy": frames}
+    return [np.c_[predicted[shot.name], [codes[each] for each in shot.truth()]] for shot in shots]
 
 
 def report(name, frames):

@@ -13,13 +13,15 @@ from skylabeler.features.columns import BODIES, MEASURED, PIXEL, Condition
 from skylabeler.features.exposure import DatedExposure, Exposure
 from skylabeler.features.layout import layout_of
 from skylabeler.features.paper import pixel_features
+from skylabeler.features.passing import clear_of, passing_object
 from skylabeler.features.photometry import measure_stars
 from skylabeler.features.reference import FEWEST_STARS, Reference
 from skylabeler.features.starlight import Starlight
 from skylabeler.frames.frame import Frame, Site
 from skylabeler.sky.ephemeris import unit_vectors
 
-FEATURE_VERSION = 7
+FEATURE_VERSION = 8
+READABLE_VERSIONS = ("7", "8")  # their columns mean the same, though the numbers differ a little
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,11 @@ def examine(exposure: Exposure, reference: Reference | None) -> tuple[Condition,
     found = measure_stars(exposure)
     if np.sum(~found.saturated) < FEWEST_STARS:
         return Condition.SATURATED if found.saturated.any() else Condition.NOT_SKY, None
-    return Condition.STARS, Clouds(Starlight(exposure, found, reference))
+    hidden = passing_object(exposure, found)
+    found = found[clear_of(hidden).take(found.nodes)]
+    if np.sum(~found.saturated) < FEWEST_STARS:
+        return Condition.NOT_SKY, None
+    return Condition.STARS, Clouds(Starlight(exposure, found, reference, hidden))
 
 
 def _background(exposure: Exposure) -> dict[str, ArrayLike]:

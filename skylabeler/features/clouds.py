@@ -23,7 +23,7 @@ class Clouds:
     def cover(self) -> np.ndarray:
         """(SIDE, SIDE) from 0 for clear to 1 for cloud."""
         unlit = self.stars.log_odds + self.sky.shadow_log_odds + self.sky.calm_log_odds
-        return _verdict(np.maximum(unlit, self.sky.lit_log_odds))
+        return np.maximum(_verdict(np.maximum(unlit, self.sky.lit_log_odds)), self.stars.hidden)
 
     def columns(self) -> dict[str, ArrayLike]:
         stars, sky = self.stars, self.sky

@@ -7,7 +7,7 @@ from skylabeler.camera.grid import CELL_COUNT, OUTSIDE
 from skylabeler.features.layout import Layout
 
 BOX_PX = 64  # SExtractor's background mesh, in pixels of the working image
-THINNING = 2  # the background needs only every second row and column
+THINNED_FROM_PX = 400_000  # a larger image needs only every second row and column for it
 STAR_SIGMAS = 3.0
 WING_SIGMAS = 1.0
 
@@ -29,10 +29,11 @@ def pixel_features(image: np.ndarray, layout: Layout) -> np.ndarray:
 
 
 def _background(image: np.ndarray, layout: Layout) -> tuple[np.ndarray, float]:
-    thinned = np.ascontiguousarray(image[::THINNING, ::THINNING])
-    hidden = (layout.cell_map[::THINNING, ::THINNING] == OUTSIDE) | np.isnan(thinned)
-    model = sep.Background(thinned, mask=hidden, bw=BOX_PX // THINNING, bh=BOX_PX // THINNING)
-    full = model.back().repeat(THINNING, axis=1).repeat(THINNING, axis=0)
+    step = 1 if image.size < THINNED_FROM_PX else 2
+    thinned = np.ascontiguousarray(image[::step, ::step])
+    hidden = (layout.cell_map[::step, ::step] == OUTSIDE) | np.isnan(thinned)
+    model = sep.Background(thinned, mask=hidden, bw=BOX_PX // step, bh=BOX_PX // step)
+    full = model.back().repeat(step, axis=1).repeat(step, axis=0)
     return np.ascontiguousarray(full[: image.shape[0], : image.shape[1]]), model.globalrms
 
 

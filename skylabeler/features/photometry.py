@@ -1,6 +1,6 @@
 """Forced photometry: the light at each catalogue star's place, whether or not it shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,9 @@ class Photometry:
     erased: np.ndarray  # JPEG wipes out stars fainter than this along with the noise
     saturated: np.ndarray
 
+    def __getitem__(self, chosen: np.ndarray) -> "Photometry":
+        return Photometry(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
     @cached_property
     def nodes(self) -> np.ndarray:
         return mesh.node_of(self.stars.alt_deg, self.stars.az_deg)
@@ -57,13 +60,12 @@ def measure_stars(exposure: DatedExposure) -> Photometry:
     stars, x, y = stars[shown], x[shown], y[shown]
     shift_x, shift_y = layout.binning * drift(exposure, *layout.to_working(x, y))
     x, y = x + shift_x, y + shift_y
-    stamps = Stamps(exposure, *layout.to_working(x, y))
+    stamps = Stamps(exposure, *layout.to_working(x, y), crowded=True)
     erased = (0 if exposure.frame.linear else CODEC_LEVELS / layout.binning) * stamps.grey_level
     noise = np.maximum(stamps.roughness * _noise_per_roughness(exposure, stamps), erased / 3)
     light = np.array([stamps.flux(), noise, stamps.excess.sum(axis=(1, 2)), erased])
     columns = x, y, *(light * _own_share(stamps.x, stamps.y, stars.mag)), _saturated(exposure, x, y)
-    good = stamps.whole & (noise > 0)
-    return Photometry(stars[good], *(column[good] for column in columns))
+    return Photometry(stars, *columns)[stamps.whole & (noise > 0)]
 
 
 def _own_share(x: np.ndarray, y: np.ndarray, mag: np.ndarray) -> np.ndarray:

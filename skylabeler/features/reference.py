@@ -101,9 +101,9 @@ def clearest_part(
     return 1.2 * rough * total[core].sum() / weight[core].sum(), local + error >= PLATEAU * top
 
 
-def darkest_sky(exposure: DatedExposure, expected: np.ndarray) -> float:
-    """The sky's light over the (SIDE, SIDE) expectation, where no lit cloud adds to it."""
-    return float(np.nanquantile((exposure.sky / expected)[mesh.ALT_DEG > 30], 0.1))
+def darkest(sky: np.ndarray) -> float:
+    """A (SIDE, SIDE) map's level where no lit cloud adds to it."""
+    return float(np.nanquantile(sky[mesh.ALT_DEG > 30], 0.1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,7 +215,7 @@ def _passing_light(exposure: DatedExposure) -> np.ndarray:
 
 def _night_glow(exposure: DatedExposure, unit: float) -> float:
     own = (exposure.sky / unit - _passing_light(exposure)) / clear_sky.night_glow(1)
-    return max(float(np.nanquantile(own[mesh.ALT_DEG > 30], 0.1)), clear_sky.DARKEST / 2)
+    return max(darkest(own), clear_sky.DARKEST / 2)
 
 
 def _steady(rates: list[float | None]) -> float | None:

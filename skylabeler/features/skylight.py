@@ -11,7 +11,7 @@ from skylabeler.features.starlight import Starlight
 
 LIT_EXCESS = 0.4  # ghosts in the lens stay below this; lit cloud, even thin, rises above it
 SHADOW = 0.06  # how much darker than its surroundings unlit cloud is at the least
-WASHED_OUT = 4.0  # glare makes the sky this much brighter than it is on the whole
+WASHED_OUT = 3.94  # glare is 4 times the usual sky, whose measure holds a little of that glare
 RIPPLE_PER_NOISE = 0.15  # what `mesh.ripples` leaves of white noise
 
 # How far a clear sky strays from the model: the gentle shapes, then those of `_shapes`.
@@ -31,7 +31,7 @@ class Skylight:
         A black point inside the sky, as in a stretched or tightly cropped frame, inflates every
         contrast. So the sky is lifted until it is no darker than a real one can be.
         """
-        stars, sky = self.stars, self.stars.exposure.sky
+        stars, sky = self.stars, self.stars.sky
         unit = stars.zero_point * stars.reference.sky_per_pixel
         least = 0.5 * stars.reference.vignetting * (stars.expected_sky + 0.5 * clear_sky.DARKEST)
         missing = np.quantile((unit * least - sky)[np.isfinite(sky)], 0.85)
@@ -90,7 +90,8 @@ class Skylight:
         model = np.log(self.stars.expected_sky / self.stars.reference.vignetting)
         usual = np.median((self.clear_surplus + model)[mesh.IN_GRID])
         light = np.minimum(self.surplus, self.clear_surplus + LIT_EXCESS / 2) + model  # less cloud
-        bright = light + np.log(self.stars.moon_share + 1e-9) > usual + np.log(WASHED_OUT)
+        without_moon = (1 - self.stars.moon_share) * np.exp(model - np.median(model[mesh.IN_GRID]))
+        bright = np.exp(light - usual) - without_moon > WASHED_OUT
         return (bright | self.stars.exposure.saturated) & (self._flare > 0.05)
 
     @property

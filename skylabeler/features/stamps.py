@@ -9,18 +9,26 @@ APERTURE_SIGMA_PX = 1.2
 
 _STEPS = np.arange(-REACH_PX, REACH_PX + 1)
 _RIM = np.flatnonzero(np.maximum(np.abs(_STEPS[:, None]), np.abs(_STEPS)) == REACH_PX)
+_MIDDLE = np.arange(10.5, 22) / len(_RIM)  # quantiles
 
 
 class Stamps:
-    """The square of pixels around each point, less the median of its rim."""
+    """The square of pixels around each point, less the median of its rim.
 
-    def __init__(self, exposure: Exposure, x: np.ndarray, y: np.ndarray) -> None:
+    With `crowded`, the points are all the known stars, and each is kept out of the others' rims.
+    """
+
+    def __init__(
+        self, exposure: Exposure, x: np.ndarray, y: np.ndarray, *, crowded: bool = False
+    ) -> None:
         self.x, self.y = x, y
         pixels, self.dx, self.dy = squares(exposure.image, x, y, REACH_PX)
         light = exposure.light(pixels)
         self.grey_level = exposure.light(pixels[:, 0, 0] + 1) - light[:, 0, 0]
-        rim = np.sort(light.reshape(len(x), len(_STEPS) ** 2)[:, _RIM], axis=1)
-        self.excess = light - rim[:, 10:-10].mean(axis=1)[:, None, None]
+        rim = light.reshape(len(x), len(_STEPS) ** 2)[:, _RIM]
+        starry = _starry_rims(exposure.image.shape, x, y) if crowded else np.zeros(rim.shape, bool)
+        self.excess = light - _middle(rim, starry)[:, None, None]
+        rim = np.sort(rim, axis=1)
         self.roughness = (rim[:, -8:-3].mean(axis=1) - rim[:, 3:8].mean(axis=1)) / 2
         self.whole = np.isfinite(self.excess.sum(axis=(1, 2)))
         self.whole &= np.maximum(np.abs(self.dx), np.abs(self.dy)) <= 0.5
@@ -42,6 +50,21 @@ class Stamps:
         return np.einsum("nr,nr->n", np.einsum("nrc,nc->nr", self.excess, across), down)
 
 
+def _starry_rims(shape: tuple[int, ...], x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(points, rim) bool: the pixel touches one of the points."""
+    starry = np.zeros(shape, bool)
+    starry.put(_square_indices(shape, x, y, 1)[0], True, mode="clip")
+    return starry.take(_square_indices(shape, x, y, REACH_PX)[0][:, _RIM], mode="clip")
+
+
+def _middle(rim: np.ndarray, starry: np.ndarray) -> np.ndarray:
+    """The mean of the middle of each rim's starless pixels, or of all where few are starless."""
+    starry = starry & (starry.mean(axis=1, keepdims=True) <= 0.75)
+    ordered = np.sort(np.where(starry, np.inf, rim), axis=1)
+    places = (np.sum(~starry, axis=1, keepdims=True) * _MIDDLE).astype(np.intp)
+    return np.take_along_axis(ordered, places, axis=1).mean(axis=1)
+
+
 def _aperture(offset: np.ndarray, widening: float = 1) -> np.ndarray:
     distance = (_STEPS - offset[:, None]).astype(np.float32)
     return np.exp(-0.5 * (distance / (APERTURE_SIGMA_PX * widening)) ** 2)
@@ -51,9 +74,15 @@ def squares(
     image: np.ndarray, x: np.ndarray, y: np.ndarray, reach: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(points, side, side) pixels, kept inside the image, and each point's offset in its square."""
-    (height, width), steps = image.shape, np.arange(-reach, reach + 1)
+    indices, dx, dy = _square_indices(image.shape, x, y, reach)
+    return image.take(indices, mode="clip").reshape(-1, 2 * reach + 1, 2 * reach + 1), dx, dy
+
+
+def _square_indices(
+    shape: tuple[int, ...], x: np.ndarray, y: np.ndarray, reach: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    (height, width), steps = shape, np.arange(-reach, reach + 1)
     row = np.rint(y).astype(np.intp).clip(reach, height - reach - 1)
     column = np.rint(x).astype(np.intp).clip(reach, width - reach - 1)
     square = (width * steps[:, None] + steps).ravel()
-    pixels = image.take((row * width + column)[:, None] + square, mode="clip")
-    return pixels.reshape(-1, len(steps), len(steps)), x - column, y - row
+    return (row * width + column)[:, None] + square, x - column, y - row

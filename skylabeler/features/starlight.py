@@ -7,8 +7,9 @@ import numpy as np
 
 from skylabeler.features import clear_sky, mesh
 from skylabeler.features.exposure import DatedExposure
+from skylabeler.features.passing import clear_of
 from skylabeler.features.photometry import Photometry
-from skylabeler.features.reference import Reference, clearest_part, darkest_sky
+from skylabeler.features.reference import Reference, clearest_part, darkest
 
 # Optical depths from which dimming is cloud. Even dimming may be haze, dust or dew, which
 # observers call clear; beside holes in the starlight, far less is enough.
@@ -18,6 +19,7 @@ DEPTH_PER_UNEVENNESS = 4.5
 
 HOLE_SIGMAS = 2.0
 CROWDING = 1.2  # optical depth, at one pixel per degree
+CONFUSION = 4.0  # the share by which noise grows, per unit of that depth
 GLOW_MARGIN = 1.4  # airglow and dust change a clear sky's brightness by about this factor
 SURE_MAG = 3.5  # any camera that can be calibrated sees this deep on a dark night
 GLARE_PX = 70  # nearer the Moon, its curved halo makes every star seem dimmed
@@ -34,6 +36,11 @@ class Starlight:
     exposure: DatedExposure
     found: Photometry
     reference: Reference
+    hidden: np.ndarray  # by a passing object
+
+    @cached_property
+    def sky(self) -> np.ndarray:
+        return np.where(clear_of(self.hidden), self.exposure.sky, np.nan)
 
     @cached_property
     def moonlight(self) -> np.ndarray:
@@ -62,7 +69,7 @@ class Starlight:
     @cached_property
     def zero_point_by_sky(self) -> float:
         """The sky's brightness tells what clear stars would give at any gain, if roughly."""
-        return darkest_sky(self.exposure, self.expected_sky) / self.reference.sky_per_pixel
+        return darkest(self.sky / self.expected_sky) / self.reference.sky_per_pixel
 
     @cached_property
     def zero_point(self) -> float:
@@ -100,7 +107,8 @@ class Starlight:
     def log_odds(self) -> np.ndarray:
         """A map for cloud. Where the near stars say little, those farther off are heard."""
         found, limit = self.found, self._cloud_limit.take(self.found.nodes)
-        variance = (found.noise / self.expected_flux) ** 2 + (self.reference.scatter * limit) ** 2
+        noise = found.noise * (1 + CONFUSION * self._crowding.take(found.nodes))
+        variance = (noise / self.expected_flux) ** 2 + (self.reference.scatter * limit) ** 2
         lost = limit - found.flux / self.expected_flux
         say = found.trust(self.expected_flux) * CLOUD_GAP * lost / variance
         votes = mesh.deposit(found.nodes, STAR_SAY * np.tanh(say / STAR_SAY))
@@ -117,13 +125,13 @@ class Starlight:
         even = np.exp(-EVEN_DEPTH - haze)
         clear = 1 if self._zero_point_by_exposure else self.best_transmission
         depth = max(PATCHY_DEPTH, DEPTH_PER_UNEVENNESS * self.reference.unevenness)
-        patchy = clear * np.exp(-depth - self._crowding * self.milky_way)
+        patchy = clear * np.exp(-depth - self._crowding)
         return even + self.patchiness * np.maximum(patchy - even, 0)
 
     @property
-    def _crowding(self) -> float:
-        """How faint the Milky Way's stars read, with neighbours in their stamps' rims."""
-        return CROWDING / self.exposure.layout.px_per_deg**2
+    def _crowding(self) -> np.ndarray:
+        """A map of how faint the Milky Way's stars read, with its clumps in their stamps' rims."""
+        return CROWDING * self.milky_way / self.exposure.layout.px_per_deg**2
 
     @property
     def _zero_point_by_exposure(self) -> float | None:

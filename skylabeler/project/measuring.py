@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from skylabeler.camera.grid import CELL_COUNT
-from skylabeler.features.cells import FEATURE_VERSION, MEASURED, measure
+from skylabeler.features.cells import FEATURE_VERSION, MEASURED, READABLE_VERSIONS, measure
 from skylabeler.features.table import COLUMNS, EARLIER_S, EARLIER_TOLERANCE_S, assemble
 from skylabeler.frames.frame import FrameError, FrameInfo, ReadOptions, Site
 from skylabeler.frames.reading import read_frame
@@ -171,6 +171,6 @@ def _stacked(project: Project, records: Sequence[FrameRecord | None]) -> np.ndar
     for row, record in enumerate(records):
         if record and record.id in stored:
             key, measured = stored[record.id]
-            if key.startswith(f"{FEATURE_VERSION} "):
+            if key.split()[0] in READABLE_VERSIONS:
                 values[row] = measured
     return values

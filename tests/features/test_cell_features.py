@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from benchmarks.plain_cells import plain_transmission, plain_working_features
-from skylabeler.camera.geometry import Geometry
+from skylabeler.camera.geometry import Geometry, mask_step
 from skylabeler.camera.grid import CELL_COUNT, NEIGHBOURS, cell_of
 from skylabeler.features import mesh
 from skylabeler.features.cells import Instrument, condition_of, measure
@@ -19,6 +19,8 @@ from skylabeler.features.table import COLUMNS, PAPER_COLUMNS, assemble
 from skylabeler.simulate.camera import Camera
 from skylabeler.simulate.shots import Shot
 from skylabeler.simulate.weather import Weather
+from skylabeler.sky.ephemeris import unit_vectors
+from skylabeler.sky.stars import visible_stars
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -26,12 +28,13 @@ CAMERA = Camera(size=512)
 GEOMETRY = Geometry(CAMERA.calibration, CAMERA.obstruction)
 OPEN = ~GEOMETRY.blocked
 DARK = datetime(2023, 9, 15, 22, tzinfo=UTC)
+CLEAR = Shot(DARK, camera=CAMERA)
 BROKEN = Shot(DARK, Weather(thick=0.4, seed=1), CAMERA)
 
 
 @pytest.fixture(scope="module")
 def clear():
-    return Shot(DARK, camera=CAMERA).frame()
+    return CLEAR.frame()
 
 
 @pytest.fixture(scope="module")
@@ -49,22 +52,50 @@ def test_mesh_nodes_have_equal_areas_and_are_found_from_their_directions():
     assert np.array_equal(mesh.node_of(mesh.ALT_DEG, mesh.AZ_DEG).ravel(), np.arange(mesh.SIDE**2))
 
 
-def test_the_fast_path_agrees_with_the_plain_recipe(instrument):
-    frame = BROKEN.frame()
-    fast = measure(frame, instrument)[OPEN, : len(PIXEL)]
-    plain = plain_working_features(frame, instrument)[OPEN]
+def fast_and_plain(shot, size):
+    camera = Camera(size=size)
+    step = mask_step(size, size)
+    geometry = Geometry(camera.calibration, camera.obstruction[::step, ::step])
+    frame, instrument = replace(shot, camera=camera).frame(), Instrument(geometry, None, None)
+    fast = measure(frame, instrument)[:, : len(PIXEL)]
+    return fast[OPEN], plain_working_features(frame, instrument)[OPEN]
+
+
+@pytest.mark.parametrize("size", [512, 1024])
+def test_the_fast_path_agrees_with_the_plain_recipe(size):
+    fast, plain = fast_and_plain(BROKEN, size)
     assert fast[:, :2] == pytest.approx(plain[:, :2], rel=0.01)
-    assert fast[:, -1] == pytest.approx(plain[:, -1], rel=0.05)
+    assert fast[:, -1] == pytest.approx(plain[:, -1], rel=0.02)
     for statistic in (0, 1, 2, 4, 5, 6):
         assert np.corrcoef(fast[:, statistic], plain[:, statistic])[0, 1] > 0.99
 
 
-def test_star_density_is_near_seps_on_a_clear_sky_and_vanishes_under_cloud(clear, instrument):
-    fast = column(measure(clear, instrument), "star_density")
-    plain = plain_working_features(clear, instrument)[OPEN, 3]
-    assert 1 <= fast.mean() / plain.mean() < 2  # sep wants five pixels of a star, so it finds fewer
-    overcast = measure(Shot(DARK, Weather(thick=1), CAMERA).frame(), instrument)
-    assert column(overcast, "star_density").mean() < 0.05 * fast.mean()
+@pytest.mark.parametrize(("shot", "least"), [(CLEAR, 0.7), (BROKEN, 0.85)])
+def test_star_density_follows_sep_where_stars_stand_apart(shot, least):
+    fast, plain = (features[:, 3] for features in fast_and_plain(shot, 1024))
+    assert np.corrcoef(fast, plain)[0, 1] > least
+    assert fast.mean() == pytest.approx(plain.mean(), rel=0.15)
+
+
+@pytest.mark.parametrize(("shot", "least"), [(CLEAR, 0.7), (BROKEN, 0.85)])
+def test_star_density_follows_the_stars_put_in_where_sep_merges_them(instrument, shot, least):
+    stars = visible_stars(CAMERA.site, DARK, 5.5)
+    depth = shot.weather.optical_depth(unit_vectors(stars.alt_deg, stars.az_deg), DARK)
+    stars = stars[stars.mag + 1.086 * depth + 0.17 / np.sin(np.radians(stars.alt_deg)) < 5.5]
+    x, y = np.rint(CAMERA.calibration.to_pixel(stars.alt_deg, stars.az_deg)).astype(int)
+    cells = GEOMETRY.cell_map()
+    count, area = (
+        np.bincount(each[each >= 0], minlength=CELL_COUNT)[OPEN]
+        for each in (cells[y.clip(0, 511), x.clip(0, 511)], cells)
+    )
+    density = column(measure(shot.frame(), instrument), "star_density")
+    assert np.corrcoef(density, count / area)[0, 1] > least
+
+
+def test_star_density_vanishes_under_cloud(clear, instrument):
+    overcast = Shot(DARK, Weather(thick=1), CAMERA).frame()
+    under, without = (column(measure(f, instrument), "star_density") for f in (overcast, clear))
+    assert under.mean() < 0.05 * without.mean()
 
 
 def test_transmission_agrees_with_plain_aperture_photometry(instrument):
@@ -177,4 +208,9 @@ def test_the_evidence_shows_stars_missed_behind_cloud(instrument):
     assert evidence.found[np.isin(cells, solid)].mean() < 0.5
     picture, cell_map = evidence.transmission_map(4), GEOMETRY.cell_map(4)
     assert np.array_equal(np.isnan(picture), cell_map < 0)
-    assert picture[np.isin(cell_map, solid)].mean() < 0.4 < picture[np.isin(cell_map, free)].min()
+    y, x = 4 * np.array(np.nonzero(cell_map >= 0))
+    rays = unit_vectors(*CAMERA.calibration.to_sky(x, y))
+    mapped, true = picture[cell_map >= 0], np.exp(-BROKEN.weather.optical_depth(rays, DARK))
+    assert np.corrcoef(mapped, true)[0, 1] > 0.9
+    cloudless = np.isin(cell_map[cell_map >= 0], free) & (true > 0.8)
+    assert picture[np.isin(cell_map, solid)].mean() < 0.4 < mapped[cloudless].min()

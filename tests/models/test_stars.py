@@ -8,7 +8,9 @@ from PIL import Image, ImageDraw
 
 from benchmarks import star_accuracy
 from skylabeler.camera.geometry import Geometry
-from skylabeler.features.cells import Instrument, measure
+from skylabeler.features.cells import Instrument, expose, measure
+from skylabeler.features.passing import passing_object
+from skylabeler.features.photometry import measure_stars
 from skylabeler.features.reference import learn_reference
 from skylabeler.features.table import COLUMNS, assemble
 from skylabeler.labels.classes import CELL_CLASSES
@@ -18,6 +20,7 @@ from skylabeler.simulate.camera import BIAS, Camera
 from skylabeler.simulate.nights import plan_night
 from skylabeler.simulate.shots import Shot
 from skylabeler.simulate.weather import Weather
+from skylabeler.sky.ephemeris import unit_vectors
 
 CAMERA = Camera(size=512)
 GEOMETRY = Geometry(CAMERA.calibration, CAMERA.obstruction)
@@ -70,8 +73,7 @@ def instrument():
 @pytest.mark.parametrize("evening", [date(2023, 9, 15), date(2023, 10, 28)], ids=["dark", "moon"])
 def test_broken_cloud_is_found_cell_by_cell(instrument, evening):
     shots = plan_night(evening, thick=(0.4, 0), thin=(0, 0.3), seed=7, every_min=60, camera=CAMERA)
-    # At three pixels per degree, thin cloud over the crowded Milky Way is partly missed.
-    assert np.mean([labels(shot.frame(), instrument) == truth(shot) for shot in shots]) > 0.85
+    assert np.mean([labels(shot.frame(), instrument) == truth(shot) for shot in shots]) > 0.9
 
 
 def test_the_moon_in_a_clear_sky(instrument):
@@ -131,6 +133,32 @@ def test_hot_pixels_and_burnt_in_text_are_neither_stars_nor_cloud(instrument):
         pixels = np.array(picture)
         pixels.flat[np.random.default_rng(0).integers(pixels.size, size=500)] = 9000
         assert set(labels(replace(frame, pixels=pixels), instrument)) == {expected}
+
+
+@pytest.mark.parametrize("time", [FULL_MOON, DARK - timedelta(minutes=115)], ids=["moon", "dusk"])
+def test_a_black_object_covers_its_own_cells_and_not_the_rest(instrument, time):
+    frame, block, cells = sky(time), np.s_[256:426, 256:426], GEOMETRY.cell_map()
+    frame.pixels[block] = np.random.default_rng(0).normal(BIAS, 8, (170, 170))
+    share = np.array(
+        [np.sum(cells[block] == cell) / max(np.sum(cells == cell), 1) for cell in range(37)]
+    )[OPEN]
+    covered = labels(frame, instrument) == "covered"
+    assert covered[share > 0.3].all()
+    assert covered[share == 0].sum() <= 1
+
+
+def test_a_gap_in_town_lit_cloud_is_no_black_object(instrument):
+    shot = Shot(DARK, Weather(thick=0.45, seed=3), CAMERA)
+    frame = shot.frame()
+    y, x = np.indices(frame.pixels.shape)
+    rays = unit_vectors(*np.nan_to_num(CAMERA.calibration.to_sky(x, y)))
+    frame.pixels[...] += (
+        3000 * ~CAMERA.obstruction * np.tanh(shot.weather.optical_depth(rays, DARK))
+    )
+    exposure = expose(frame, instrument)
+    darkest, dim = np.nanquantile(exposure.sky, [0.05, 0.35])
+    assert darkest < 0.2 * dim
+    assert not passing_object(exposure, measure_stars(exposure)).any()
 
 
 def test_confidence_is_low_where_no_star_could_have_been_seen(instrument):

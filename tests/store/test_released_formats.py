@@ -5,9 +5,11 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import skylabeler as sl
+from skylabeler.project.measuring import cell_inputs
 from skylabeler.project.predicting import stored_predictions
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
@@ -38,5 +40,6 @@ def test_a_released_project_opens_whole(stored, tmp_path):
         predictions = stored_predictions(project)
         assert [predictions[each.id].labels for each in project.frames] == expected["labels"]
         assert next(sl.predict(project)).labels == expected["labels"][0]  # though its file is gone
+        assert np.isfinite(cell_inputs(project, [flagged]).select(("cloud_share",))).any()
         assert project.models.load(project.models.default("cells")).columns
         assert sl.train(project).version == 2
