@@ -47,7 +47,7 @@ class Gestures(QObject):
         stage.view.stroke_moved.connect(self._draw)
         stage.view.stroke_ended.connect(self._lift)
         stage.view.cell_hovered.connect(self._session.set_cell)
-        self._session.frame_changed.connect(self._leave_frame)
+        self._session.frame_changed.connect(self._cut_stroke)
 
     def for_frames(self) -> dict[str, Handler]:
         browser, labelling = self._browser, self._labelling
@@ -124,8 +124,10 @@ class Gestures(QObject):
         self._pen = None
         self._labelling.end_stroke()
 
-    def _leave_frame(self) -> None:
+    def _cut_stroke(self) -> None:
+        """A quick hand presses a key before it lets go of the button. What it painted is kept."""
         self._void = True
+        self._labelling.end_stroke()
 
     def _at_cell(self, gesture: Callable[[int], None]) -> None:
         if self._session.cell == grid.OUTSIDE:
@@ -158,7 +160,7 @@ class Gestures(QObject):
 
     def _accept(self) -> None:
         session, labelling, on_sheet = self._session, self._labelling, self._stage.isHidden()
-        labelling.end_stroke()  # a quick hand presses Enter before it lets go of the button
+        self._cut_stroke()
         if on_sheet:
             records, look = self._browser.in_hand, labelling.glance
         elif self._stage.is_current and session.record:

@@ -62,7 +62,6 @@ class Labelling(QObject):
         self.session = session
         self.brush, self.view = COVERED, MINE
         self._stroke: _Stroke | None = None
-        session.frame_changed.connect(self.end_stroke)
 
     # Seeing
 

@@ -150,7 +150,8 @@ class Predictions(QObject):
     def _keep(self, generation: int, suggestions: dict[str, Suggestion]) -> None:
         self._asking = False
         if generation == self._generation:
-            self._note_change_in_view(suggestions)
+            if any(self._differs(each, suggestions) for each in self._session.browser.in_hand):
+                self._unseen.start()
             self._outdated -= suggestions.keys()
             self.suggestions |= suggestions
             for frame_id in list(self.suggestions)[:-SUGGESTIONS_KEPT]:
@@ -158,11 +159,11 @@ class Predictions(QObject):
             self.changed.emit(set(suggestions))
         self._soon.start()
 
-    def _note_change_in_view(self, suggestions: dict[str, Suggestion]) -> None:
-        record = self._session.record
-        if not (record and record.id in self.suggestions and record.id in suggestions):
-            return
+    def _differs(self, record: FrameRecord, suggestions: dict[str, Suggestion]) -> bool:
+        """Whether these would change what Enter casts on a frame."""
+        if record.id not in self.suggestions or record.id not in suggestions:
+            return False
         old, new = self.suggested(record.id), suggestions[record.id].prediction
+        before, after = (each.labels if each else [] for each in (old, new))
         left = cells_left(self._session, record)  # WHOLE_FRAME, being -1, finds the one sky type
-        if new and any(not old or old.labels[cell] != new.labels[cell] for cell in left):
-            self._unseen.start()
+        return bool(after) and any(not before or before[cell] != after[cell] for cell in left)
