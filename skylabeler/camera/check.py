@@ -6,7 +6,7 @@ from enum import Enum
 import numpy as np
 
 from skylabeler.camera.fitting import FINE, ROUGH, refine
-from skylabeler.camera.identify import identify
+from skylabeler.camera.identify import identify_at_a_glance
 from skylabeler.camera.lens import Calibration
 from skylabeler.camera.matching import Field, StarMatches
 from skylabeler.camera.search import Search
@@ -46,7 +46,7 @@ def check_sources(sources: Sources, calibration: Calibration, site: Site) -> Fit
         return Fit.FITS
     own = refine(calibration, [field], [*ROUGH, *FINE])
     if not field.proves(own):
-        if sighting := identify(sources, site):
+        if sighting := identify_at_a_glance(sources, site):
             own = sighting.calibration
         else:
             return Fit.MOVED if _fits_another_hour(sources, calibration, site) else Fit.NO_STARS

@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from skylabeler.camera.horizon import Horizon
-from skylabeler.camera.identify import upright_site
+from skylabeler.camera.identify import upright_site, wrapped
 from skylabeler.camera.lens import Calibration
 from skylabeler.frames.frame import Site
 from skylabeler.sky.ephemeris import unit_vectors
@@ -41,7 +41,7 @@ def clock_or_site_fault(
 ) -> str | None:
     """What is wrong, as a sentence for the user; None if the tilt can be believed."""
     upright = upright_site(calibration, site)
-    shift_h = _wrapped(upright.lon_deg - site.lon_deg) / 15
+    shift_h = wrapped(upright.lon_deg - site.lon_deg) / 15
     tilt_deg = calibration.tilt_deg
     mended_deg = _apart_deg(upright, replace(site, lon_deg=site.lon_deg + 15 * round(shift_h)))
     doubted = (
@@ -61,7 +61,7 @@ def tilt_note(calibration: Calibration, site: Site) -> str | None:
         return None
     bearing = np.degrees(np.arctan2(calibration.tilt_east_deg, calibration.tilt_north_deg))
     upright = upright_site(calibration, site)
-    shift_h = _wrapped(upright.lon_deg - site.lon_deg) / 15
+    shift_h = wrapped(upright.lon_deg - site.lon_deg) / 15
     return (
         f"The camera leans {calibration.tilt_deg:.1f}° to the {_COMPASS[round(bearing / 45) % 8]}. "
         f"If it is in fact level, then its latitude is {upright.lat_deg:.1f}° and its clock is "
@@ -97,7 +97,7 @@ def _site_fault(upright: Site, site: Site, tilt_deg: float) -> str:
 def _clock_fault(shift_h: float, upright: Site, site: Site, time: datetime) -> str:
     """`shift_h` is what must be added to the frames' times."""
     zone, zone_h = _nearest_zone(site, time)
-    if zone_h and abs(_wrapped(15 * (shift_h + zone_h))) < 5:
+    if zone_h and abs(wrapped(15 * (shift_h + zone_h))) < 5:
         return (
             f"The stars show that the frames' times are {_offset_words(-zone_h)}, so the camera's "
             f"clock seems to keep local time ({_utc_name(zone_h)}); give --timezone {zone}."
@@ -106,7 +106,7 @@ def _clock_fault(shift_h: float, upright: Site, site: Site, time: datetime) -> s
     shift_h = round(shift_h) if near_hour else round(shift_h * 12) / 12
     summer = " (summer time, perhaps)" if abs(shift_h) == 1 else ""
     sign = ""
-    if abs(_wrapped(upright.lon_deg + site.lon_deg)) < _NOTABLE_TILT_DEG:
+    if abs(wrapped(upright.lon_deg + site.lon_deg)) < _NOTABLE_TILT_DEG:
         sign = f"the longitude has the wrong sign and should be {-site.lon_deg:g} (--lon), or "
     return (
         f"The stars show that {sign}the frames' times are {_offset_words(shift_h)}{summer}; check "
@@ -139,7 +139,3 @@ def _nearest_zone(site: Site, time: datetime) -> tuple[str, float]:
 def _apart_deg(one: Site, other: Site) -> float:
     a, b = unit_vectors([one.lat_deg, other.lat_deg], [one.lon_deg, other.lon_deg])
     return float(np.degrees(np.arccos(np.clip(a @ b, -1, 1))))
-
-
-def _wrapped(angle_deg: float) -> float:
-    return 180 - (180 - angle_deg) % 360

@@ -10,6 +10,7 @@ from skylabeler.camera.grid import cell_samples
 from skylabeler.camera.lens import Calibration
 from skylabeler.camera.matching import DEPTH, RADIUS_DEG, Field, StarMatches
 from skylabeler.camera.search import USUAL_K3
+from skylabeler.sky.ephemeris import unit_vectors
 
 # What is fitted. The usual value and the spread among cameras steady a fit on few stars.
 _PRIORS = {
@@ -86,8 +87,9 @@ def _linearised(
 def _slopes(calibration: Calibration, alt_deg: np.ndarray, az_deg: np.ndarray) -> np.ndarray:
     """(n, 2, fitted values): how x and y move with each."""
     nudged = _values(calibration) + _NUDGE * np.eye(len(_PRIORS))
-    moved = [_with_values(calibration, values).to_pixel(alt_deg, az_deg) for values in nudged]
-    return (np.array(moved) - calibration.to_pixel(alt_deg, az_deg)).T / _NUDGE
+    rays = unit_vectors(alt_deg, az_deg)
+    moved = [_with_values(calibration, values).project(rays) for values in nudged]
+    return (np.array(moved) - calibration.project(rays)).T / _NUDGE
 
 
 def _values(calibration: Calibration) -> np.ndarray:

@@ -36,6 +36,12 @@ def identify(sources: Sources, site: Site) -> Sighting | None:
     return _first_proven(sources, Search(sources).guesses(site, 3))
 
 
+def identify_at_a_glance(sources: Sources, site: Site) -> Sighting | None:
+    """Follows no weak guess, so that an overcast frame costs little."""
+    guesses = Search(sources).guesses(site, 3)
+    return _first_proven(sources, (guess for guess in guesses if guess.score > _PROMISING_SCORE))
+
+
 def identify_thoroughly(sources: Sources, site: Site) -> Sighting | None:
     """For few stars among much else, and for unusual lenses."""
     search = Search(sources, depth=64)
@@ -80,7 +86,12 @@ def upright_site(calibration: Calibration, site: Site) -> Site:
     """The place on Earth whose zenith the camera points at."""
     axis = unit_vectors(*calibration.to_sky(calibration.centre_x, calibration.centre_y))
     lat_deg, lon_deg = directions(axis @ _local_axes(site))
-    return replace(site, lat_deg=float(lat_deg), lon_deg=float(180 - (180 - lon_deg) % 360))
+    return replace(site, lat_deg=float(lat_deg), lon_deg=wrapped(float(lon_deg)))
+
+
+def wrapped(angle_deg: float) -> float:
+    """From -180 to 180."""
+    return 180 - (180 - angle_deg) % 360
 
 
 def seen_from(sighting: Sighting, site: Site) -> Calibration:

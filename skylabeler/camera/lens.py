@@ -32,7 +32,12 @@ class Calibration:
     aspect: float = 1.0  # the scale along y over that along x: video pixels are not square
 
     def to_pixel(self, alt_deg: ArrayLike, az_deg: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        north, east, up = np.moveaxis(unit_vectors(alt_deg, az_deg) @ self._tilt, -1, 0)
+        return self.project(unit_vectors(alt_deg, az_deg))
+
+    def project(self, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The x and y of (..., 3) unit vectors."""
+        seen = rays @ self._tilt
+        north, east, up = seen[..., 0], seen[..., 1], seen[..., 2]
         radius = self._radius_px(np.arctan2(np.hypot(north, east), up))
         turn = self._handedness * np.arctan2(east, north) + np.radians(self.rotation_deg)
         left, up = radius * np.sin(turn), radius * np.cos(turn)
