@@ -1,6 +1,9 @@
 """Why a model on CNN embeddings gave its answer."""
 
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from skylabeler.models.protocol import Inputs
 
 
 @dataclass(frozen=True)
@@ -17,3 +20,8 @@ class Atom:
 class Explanation:
     residuals: dict[str, float]  # of each class that the model has seen; the smallest wins
     atoms: tuple[Atom, ...]  # the strongest first
+
+
+@runtime_checkable
+class Explainer(Protocol):
+    def explain(self, inputs: Inputs) -> list[Explanation | None]: ...

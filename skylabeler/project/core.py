@@ -163,8 +163,8 @@ class Project:
 
     # Frames
 
-    def frame(self, frame_id: str) -> FrameRecord:
-        return self._by_id[frame_id]
+    def frame(self, frame: FrameOrId) -> FrameRecord:
+        return self._by_id[id_of(frame)]
 
     def find(self, name: str | PathLike[str]) -> FrameRecord:
         """The frame with this name, file name or path, as a vote file would give it."""

@@ -1,6 +1,6 @@
 """Making a project from folders of frames."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import median_low
@@ -22,7 +22,8 @@ from skylabeler.project.indexing import (
     TAKEN_AS_UTC,
     Added,
     AnyPath,
-    absolute,
+    Paths,
+    absolute_paths,
     frames_under,
     index_paths,
     set_reading,
@@ -54,14 +55,20 @@ class Created:
     def problems(self) -> list[str]:
         return self.added.problems
 
+    def __enter__(self) -> Project:
+        return self.project
 
-def survey(paths: Iterable[AnyPath], options: ReadOptions | None = None) -> Survey:
-    return _survey(find_frames(map(absolute, paths)), checked(options or ReadOptions()))
+    def __exit__(self, *_: object) -> None:
+        self.project.close()
+
+
+def survey(paths: Paths, options: ReadOptions | None = None) -> Survey:
+    return _survey(find_frames(absolute_paths(paths)), checked(options or ReadOptions()))
 
 
 def create_project(
     folder: AnyPath,
-    paths: Iterable[AnyPath],
+    paths: Paths,
     *,
     class_folders: bool = False,
     progress: Progress = quiet,
@@ -71,7 +78,7 @@ def create_project(
 
     On an existing project this changes the settings given, adds what is new and calibrates again.
     """
-    folder, roots = Path(folder).expanduser().resolve(), [absolute(path) for path in paths]
+    folder, roots = Path(folder).expanduser().resolve(), absolute_paths(paths)
     files = frames_under(roots, folder)
     given = {name: value for name, value in settings.items() if value is not None}
     classes = folder_classes(roots, files) if class_folders and files else {}

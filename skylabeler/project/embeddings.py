@@ -1,13 +1,13 @@
 """CNN embeddings of a project's frames, through a cache that may be deleted at any time."""
 
 import hashlib
-import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from skylabeler.camera.geometry import Geometry
@@ -69,14 +69,15 @@ def with_tuned_weights(project: Project, spec: ModelSpec, task: str) -> ModelSpe
 
 def tuned_backbones(project: Project, task: str) -> dict[str, str]:
     """From "resnet50" to "resnet50@<digest>"."""
-    with suppress(OSError, ValueError):
-        return {base_name(name): name for name in json.loads(_in_use(project, task).read_bytes())}
+    with suppress(OSError, msgspec.DecodeError):
+        names = msgspec.json.decode(_in_use(project, task).read_bytes(), type=list[str])
+        return {base_name(name): name for name in names}
     return {}
 
 
 def set_tuned_backbones(project: Project, task: str, names: list[str]) -> None:
     _in_use(project, task).parent.mkdir(exist_ok=True)
-    write_atomically(_in_use(project, task), json.dumps(names).encode())
+    write_atomically(_in_use(project, task), msgspec.json.encode(names))
 
 
 def _in_use(project: Project, task: str) -> Path:

@@ -72,7 +72,8 @@ def snapshots(
 def latest(
     project: Project, model: str | None = None, at: datetime | None = None
 ) -> Snapshot | None:
-    """The result for the newest frame, now or as of `at`."""
+    """The result for the newest frame, now or as of `at`, which is UTC unless it names a zone."""
+    at = at and at.replace(tzinfo=at.tzinfo or UTC)
     if not (record := newest_frame(project, at)):
         return None
     known = published(project)  # saves loading the models

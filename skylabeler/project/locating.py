@@ -51,6 +51,11 @@ def set_mask(project: Project, record: FrameRecord, mask: np.ndarray) -> None:
     old = project.camera_for(record)
     if not old or not old.calibration:
         raise SkyLabelerError(not_calibrated(old))
-    brushed = replace(old, packed_mask=pack_mask(mask), mask_by_hand=True)
-    project.ballot_box.set_cameras([brushed if each is old else each for each in project.cameras])
+
+    def brushed(camera: Camera) -> Camera:
+        if (camera.width, camera.height, camera.since) != (old.width, old.height, old.since):
+            return camera
+        return replace(camera, packed_mask=pack_mask(mask), mask_by_hand=True)
+
+    project.ballot_box.change_cameras(lambda stored: list(map(brushed, stored)))
     project.refresh()

@@ -31,10 +31,10 @@ USUAL_FRAMES = {CELLS: 15, SKY_TYPE: 60}  # each is measured 35 times
 
 def occlusion(
     project: Project,
-    models: Sequence[str] = (),
+    models: Sequence[str] | str = (),
     *,
     task: str | None = None,
-    kinds: Sequence[str] = (),
+    kinds: Sequence[str] | str = (),
     frames: int | None = None,
     seed: int = 0,
     progress: Progress = quiet,
@@ -42,6 +42,7 @@ def occlusion(
     """Test models, by default those in use, on the same frames behind the same occluders."""
     project.refresh()
     task = checked_task(project, task)
+    models, kinds = ([each] if isinstance(each, str) else each for each in (models, kinds))
     names = list(dict.fromkeys(models or models_in_use(project, task)))
     for name in names:
         checked_task(project, task, name)

@@ -10,7 +10,7 @@ from skylabeler.analysis.validation import Verdict
 from skylabeler.camera.grid import CELL_COUNT
 from skylabeler.labels.classes import CELLS
 from skylabeler.progress import Progress, quiet
-from skylabeler.project.core import Project
+from skylabeler.project.core import FrameOrId, Project
 from skylabeler.project.fitted import RULE, Fitted, checked_task, resolve_model
 from skylabeler.project.voting import is_blind
 from skylabeler.store.models import Card, ModelShelf
@@ -45,17 +45,18 @@ def predict(
 
 def predict_frame(
     project: Project,
-    record: FrameRecord,
+    record: FrameOrId,
     model: str | None = None,
     task: str | None = None,
     version: int | None = None,
 ) -> Prediction:
-    return next(predict(project, model, task=task, records=[record], version=version))
+    records = [project.frame(record)]
+    return next(predict(project, model, task=task, records=records, version=version))
 
 
-def suggest(project: Project, record: FrameRecord, task: str | None = None) -> Prediction | None:
+def suggest(project: Project, record: FrameOrId, task: str | None = None) -> Prediction | None:
     """From the best model that never saw this frame's votes, so that none passes to a colleague."""
-    task = checked_task(project, task)
+    task, record = checked_task(project, task), project.frame(record)
     fitted = None if is_blind(project, record.id) else suggester(project, record, task)
     if fitted is None:
         return None

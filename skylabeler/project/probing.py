@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from skylabeler.analysis.dependence import dependence
 from skylabeler.analysis.occluders import Occluder, occlude
 from skylabeler.camera.grid import CELL_COUNT
+from skylabeler.errors import SkyLabelerError
 from skylabeler.frames.frame import Frame
 from skylabeler.labels.classes import CELLS
-from skylabeler.models.explanation import Explanation
+from skylabeler.models.explanation import Explainer, Explanation
 from skylabeler.progress import Progress, quiet
-from skylabeler.project.core import Project
+from skylabeler.project.core import FrameOrId, Project
 from skylabeler.project.embeddings import geometry_for
 from skylabeler.project.fitted import Fitted, resolve_model
 from skylabeler.project.measuring import model_inputs
@@ -25,15 +25,17 @@ from skylabeler.store.records import FrameRecord
 
 def explain(
     project: Project,
-    record: FrameRecord,
+    record: FrameOrId,
     model: str,
     task: str | None = None,
     version: int | None = None,
 ) -> list[Explanation | None]:
     """For each cell, or for the sky type: a CNN model's residuals and the pictures in its code."""
     fitted = resolve_model(project, model, task, version)
-    explainer: Any = fitted.model
-    return explainer.explain(model_inputs(project, [record], fitted.spec, fitted.card.task))
+    if not isinstance(fitted.model, Explainer):
+        raise SkyLabelerError(f"Only the CNN models explain their answers; {model} is not one.")
+    inputs = model_inputs(project, [project.frame(record)], fitted.spec, fitted.card.task)
+    return fitted.model.explain(inputs)
 
 
 def probe(

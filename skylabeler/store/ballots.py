@@ -81,10 +81,6 @@ class BallotBox(Database):
             changed = encode_cameras(change(self.cameras()))
             connection.execute("INSERT INTO cameras VALUES (NULL, ?)", (changed,))
 
-    def set_cameras(self, cameras: list[Camera]) -> None:
-        with self.transaction() as connection:
-            connection.execute("INSERT INTO cameras VALUES (NULL, ?)", (encode_cameras(cameras),))
-
 
 def _stamp(ballot: Unstamped, order: int) -> Ballot:
     stamp: dict[str, Any] = {

@@ -1,5 +1,6 @@
 """What a newcomer types into the Python API works, or gets a sentence."""
 
+import time
 from pathlib import Path
 
 import pytest
@@ -49,3 +50,33 @@ def test_mistakes_get_a_sentence(project):
     project.close()
     with pytest.raises(sl.SkyLabelerError, match="is closed"):
         sl.cast(project, "Ana", {project.frames[0]: "cirrus"})
+
+
+def test_a_project_is_made_from_one_path_in_a_with_block(sky, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sky.shots[0].write(Path("more"))
+    with sl.create_project("project", "more") as project:
+        assert len(project.frames) == 1
+
+
+def test_one_name_stands_for_a_list_of_one(labelled):
+    (outcome,) = sl.occlusion(labelled, "stars", kinds="black", frames=1)
+    assert outcome.model == "stars"
+
+
+def test_predictions_take_a_frames_id(project):
+    frame = project.frames[0]
+    assert sl.predict_frame(project, frame.id).labels == sl.predict_frame(project, frame).labels
+    with pytest.raises(sl.SkyLabelerError, match="Only the CNN models"):
+        sl.explain(project, frame.id, "stars")
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="the zone cannot be changed")
+def test_a_moment_without_a_zone_is_utc(project, monkeypatch):
+    frame = project.frames[2]
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "Asia/Tokyo")
+        time.tzset()
+        snapshot = sl.latest(project, at=frame.time_utc.replace(tzinfo=None))
+    time.tzset()
+    assert snapshot.time_utc == sl.latest(project, at=frame.time_utc).time_utc
