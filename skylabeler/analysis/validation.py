@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
+import numpy as np
+
 from skylabeler.analysis.held_out import FEWEST_GROUPS, HeldOut, MakeModel, held_out
 from skylabeler.models.protocol import Samples
 from skylabeler.progress import Progress, quiet
@@ -28,13 +30,15 @@ class Validation:
     accuracy: Accuracy | None = None
     calibration_error: float | None = None
     leads: dict[str, float] = field(default_factory=dict)  # accuracy less each incumbent's
+    unknown: int = 0  # labels on frames that the model cannot judge, such as undated ones
 
     def __str__(self) -> str:
         if self.accuracy is None:
             return _NOT_VALIDATED
         score = f"{self.accuracy} right on {self.accuracy.groups} held-out nights or groups"
         gaps = [f"{100 * lead:+.1f} points against {name}" for name, lead in self.leads.items()]
-        return ", ".join([score, *gaps]) + "."
+        unknown = f" Answers of unknown count as wrong: {self.unknown:,}." * bool(self.unknown)
+        return f"{', '.join([score, *gaps])}.{unknown}"
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -42,9 +46,8 @@ class Validation:
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Validation":
         accuracy = stored["accuracy"] and Accuracy(**stored["accuracy"])
-        return cls(
-            Verdict(stored["verdict"]), accuracy, stored["calibration_error"], stored["leads"]
-        )
+        error, unknown = stored["calibration_error"], stored.get("unknown", 0)
+        return cls(Verdict(stored["verdict"]), accuracy, error, stored["leads"], unknown)
 
 
 def validate(
@@ -64,7 +67,8 @@ def validate(
     }
     verdict = Verdict.WORSE if min(leads.values(), default=0) < 0 else Verdict.NO_WORSE
     error = calibration_error(candidate.probabilities, candidate.samples.labels)
-    return Validation(verdict, accuracy, error, leads)
+    unknown = int(np.isnan(candidate.probabilities).any(axis=1).sum())
+    return Validation(verdict, accuracy, error, leads, unknown)
 
 
 def _lead(candidate: HeldOut, incumbent: HeldOut) -> float | None:

@@ -14,7 +14,9 @@ PAPER = Recipe(
     bins=256,
 )
 
-_COLUMNS = tuple(name for name in COLUMNS if name not in ("star_camera", "condition"))
+# The Moon's phase is nearly the night's name, by which trees would learn its weather by heart.
+_LEFT_OUT = ("star_camera", "condition", "moon_phase")
+_COLUMNS = tuple(name for name in COLUMNS if name not in _LEFT_OUT)
 
 ANCHORED = Recipe(
     _COLUMNS,
