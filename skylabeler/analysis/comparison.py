@@ -14,6 +14,8 @@ from skylabeler.labels.classes import UNKNOWN
 from skylabeler.scoring.significance import TTest, independent_t_test, paired_t_test
 
 MISSING = "–"
+_KENDALL = "Kendall correlation of the paper's features"
+_KENDALL_NOTE = "The paper calls up to 0.39 low, and from 0.6 high."
 
 
 @dataclass(frozen=True)
@@ -177,8 +179,19 @@ def kendall_table(study: FeatureStudy) -> Table:
         for number, (name, taus) in enumerate(zip(PAPER_COLUMNS, study.kendall, strict=True), 1)
     ]
     header = ("Feature", *(str(number + 1) for number in range(len(rows))))
-    note = "The paper calls up to 0.39 low, and from 0.6 high."
-    return Table("Kendall correlation of the paper's features", header, rows, note)
+    return Table(_KENDALL, header, rows, _KENDALL_NOTE)
+
+
+def kendall_pairs_table(study: FeatureStudy) -> Table:
+    """The same figures for a narrow place: each pair once, the strongest first."""
+    pairs = combinations(range(len(PAPER_COLUMNS)), 2)
+    known = [pair for pair in pairs if not np.isnan(study.kendall[pair])]
+    rows = [
+        (f"{a + 1} with {b + 1}", f"{study.kendall[a, b]:+.2f}")
+        for a, b in sorted(known, key=lambda pair: -abs(study.kendall[pair]))
+    ]
+    note = f"{_KENDALL_NOTE} A feature that is missing or constant stays blank."
+    return Table(_KENDALL, ("Features", "Tau"), rows, note)
 
 
 def profile_table(study: FeatureStudy) -> Table:

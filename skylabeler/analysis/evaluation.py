@@ -2,8 +2,9 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from timeit import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,8 +23,7 @@ SMALL_ROWS = 3000  # with more, a fifth of them is no loss to a fit, and fewer f
 MOST_LEFT_OUT_SINGLY = 16  # with this few nights, each one counts for much in training
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(NamedTuple):
     frame_id: str
     cell: int
     confidence: float  # NaN for unknown
@@ -46,11 +46,11 @@ class Evaluation:
     def classes(self) -> tuple[str, ...]:
         return self.held_out.samples.classes
 
-    @property
+    @cached_property
     def accuracy(self) -> Accuracy | None:
         return _accuracy(self.held_out)
 
-    @property
+    @cached_property
     def by_origin(self) -> dict[str, Accuracy | None]:
         origins = np.unique(self.origins).tolist()
         return {origin: _accuracy(self.held_out.take(self.origins == origin)) for origin in origins}

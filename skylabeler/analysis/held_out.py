@@ -16,6 +16,7 @@ MakeModel = Callable[[], Model]
 
 FEWEST_GROUPS = 3  # with fewer nights, a score says more about the weather than about the model
 QUICK_FOLDS = 3
+_STAGE = "Scoring on held-out data"
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +76,15 @@ def held_out(
             probabilities[test] = model.predict_proba(samples.inputs.take(test))
             tested[test] = True
             on_fit(model)
-        _at(progress, done + 1, len(folds))("", 0, 0)
-    bare = replace(samples, inputs=Inputs(np.empty((len(samples), 0), np.float32)))
-    return HeldOut(bare, probabilities).take(tested)
+        progress(_STAGE, done + 1, len(folds))
+    return HeldOut(without_inputs(samples), probabilities).take(tested)
+
+
+def without_inputs(samples: Samples) -> Samples:
+    """For results, which travel between processes."""
+    return replace(samples, inputs=Inputs(np.empty((len(samples), 0), np.float32)))
 
 
 def _at(progress: Progress, done: int, total: int) -> Progress:
     """Report a fit's own steps as its fold, so that it can still be cancelled within."""
-    return lambda *_, **__: progress("Scoring on held-out data", done, total)
+    return lambda *_, **__: progress(_STAGE, done, total)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from skylabeler.analysis.held_out import QUICK_FOLDS, MakeModel
+from skylabeler.analysis.held_out import QUICK_FOLDS, MakeModel, without_inputs
 from skylabeler.analysis.occluders import KINDS, Box, Occluder, occlude, place
 from skylabeler.errors import SkyLabelerError
 from skylabeler.frames.frame import Frame
@@ -137,8 +137,8 @@ def run_plan(
     in_turn = ((frame_id, trials_of(frame_id, progress)) for frame_id in frame_ids)
     for done, (frame_id, seen) in enumerate(spread(trials_of, frame_ids) if spread else in_turn):
         progress("Occluding frames", done + 1, len(frame_ids))
+        own_rows = np.flatnonzero(rows.frame_ids == frame_id)
         for number, examinee in enumerate(examinees):
-            own_rows = np.flatnonzero(rows.frame_ids == frame_id)
             examinee.answer(own_rows, [inputs[number] for inputs in seen])
     return [examinee.outcome() for examinee in examinees]
 
@@ -169,8 +169,8 @@ class _Examinee:
                 f"No frame is left that {name} has not learnt from; label frames of another night "
                 "or group."
             )
-        bare = replace(samples, inputs=Inputs(np.empty((len(samples), 0), np.float32)))
-        return Outcome(name, self._plan, bare.take(self._tested), self._answers[:, self._tested])
+        tested = without_inputs(samples).take(self._tested)
+        return Outcome(name, self._plan, tested, self._answers[:, self._tested])
 
 
 def _fits_by_group(subject: Subject, seed: int, progress: Progress) -> dict[str, Model]:

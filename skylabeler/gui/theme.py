@@ -95,9 +95,10 @@ def apply(name: str) -> None:
     assert isinstance(app, QApplication)
     sheet = Template((RESOURCES / "window.qss").read_text(encoding="utf-8"))
     app.setPalette(_palette(theme))
-    app.setStyleSheet(
-        sheet.substitute(asdict(theme), arrow=(RESOURCES / f"arrow-{theme.name}.svg").as_posix())
-    )
+    images = {
+        each: (RESOURCES / f"{each}-{theme.name}.svg").as_posix() for each in ("arrow", "tick")
+    }
+    app.setStyleSheet(sheet.substitute(asdict(theme) | images))
     themes.changed.emit()
 
 

@@ -69,6 +69,12 @@ def usual_models(project: Project, task: str) -> list[str]:
     return list(dict.fromkeys([*ready, *models_in_use(project, task)]))
 
 
+def is_tuned(project: Project, name: str, task: str, asked: bool) -> bool:
+    """Whether `evaluate` searches for the model's settings inside each fold."""
+    newest, can_be = project.models.newest(task, name), not model_spec(name).backbones
+    return can_be and name != RULE and (asked or bool(newest and newest.options))
+
+
 def out_of_fold(
     project: Project,
     model: str | None = None,
@@ -129,8 +135,7 @@ def _evaluate(
         records = map(project.frame, np.unique(samples.frame_ids).tolist())
         nightly = all(not each.group and (task == CELLS or each.timestamp) for each in records)
         split = NIGHT if nightly else GROUP
-    newest = project.models.newest(task, name)
-    tuned = name != RULE and not spec.backbones and (tune or bool(newest and newest.options))
+    tuned = is_tuned(project, name, task, tune)
     make_model = partial(spec.create, tune="fast") if tuned else spec.create
     result = evaluate_model(
         name, make_model, samples, origins(project, samples), split, folds, named

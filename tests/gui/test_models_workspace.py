@@ -3,6 +3,9 @@ from PySide6.QtCore import Qt
 
 from skylabeler.gui.models.drivers import DriversPanel
 from skylabeler.gui.sky.view import SkyView
+from skylabeler.gui.widgets.basics import column, panel
+from skylabeler.gui.widgets.plot import Plot
+from skylabeler.project import voting
 from skylabeler.project.training import train
 
 LEFT = Qt.MouseButton.LeftButton
@@ -34,6 +37,8 @@ def test_every_analysis_is_drawn_and_a_confusion_entry_opens_its_cell(qtbot, win
         click_tab(qtbot, results, page)
         qtbot.waitUntil(lambda page=page: bool(page.table.rows), timeout=PATIENCE_MS)
         assert page.plot.getPlotItem().items
+        qtbot.waitUntil(lambda page=page: not page.table.horizontalScrollBar().maximum())
+    assert results.pages["Kendall"].plot.key.scene()
 
     click_tab(qtbot, results, results.confusion)
     qtbot.waitUntil(lambda: results.confusion.matrix.rowCount() == 3)
@@ -65,6 +70,38 @@ def test_tuning_draws_its_convergence_and_the_version_before_can_be_restored(
     qtbot.mouseClick(page.restore, LEFT)
     qtbot.waitUntil(lambda: [row[0] for row in page.history.rows] == ["in use", "", ""])
     assert (session.training.default.options, session.training.default.scores) == ({}, first.scores)
+
+
+@pytest.mark.usefixtures("labelled")
+def test_a_model_is_scored_again_only_once_the_votes_have_changed(qtbot, window, session):
+    compare = window.show_workspace("Models").compare
+    table = compare.results.pages["Accuracy"].table
+    qtbot.waitUntil(lambda: len(table.rows) == 2 and not compare.running, timeout=PATIENCE_MS)
+    click_item(qtbot, compare.models, 1)
+    qtbot.mouseClick(compare.start, LEFT)
+    assert not compare.running
+    qtbot.waitUntil(lambda: [row[0] for row in table.rows] == ["stars"])
+    session.perform("Ruling", voting.rule, {session.record.id: {3: "moon"}})
+    qtbot.mouseClick(compare.start, LEFT)
+    assert compare.running
+
+
+@pytest.mark.parametrize("name", ["Models", "Robustness"])
+def test_pages_turn_from_the_keyboard(window, observer, name):
+    tabs = window.show_workspace(name).tabs
+    observer.press("Ctrl+Tab")
+    assert tabs.currentIndex() == 1
+
+
+def test_an_axis_shows_small_numbers_as_they_are(qtbot):
+    plot = Plot("batch", "share")
+    page = panel(column(plot))
+    qtbot.addWidget(page)
+    page.show()
+    for _ in range(2):
+        plot.draw(lambda: plot.curve([0.3, 0.4], "#ffffff"))
+        plot.grab()
+    assert plot.getAxis("left").autoSIPrefixScale == 1
 
 
 def test_the_drivers_follow_the_cell_under_the_pointer(qtbot, window, session):

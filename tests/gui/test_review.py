@@ -1,11 +1,14 @@
+import threading
+
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from skylabeler.gui.review import export
+from skylabeler.gui.review import export, frames
 from skylabeler.labels.votes import BLIND, WHOLE_FRAME
 from skylabeler.project import voting
+from skylabeler.project.reviewing import dispute_counts
 
 LEFT, KEY = Qt.MouseButton.LeftButton, Qt.Key
 PATIENCE_MS = 90_000
@@ -46,6 +49,7 @@ def test_disputes_are_ruled_by_key_one_after_another(review, window, session, id
         ("<b>Ben</b>", "covered"),
         ("Ana", "clear"),
     ]
+    assert not review.compare.history.table.horizontalScrollBar().maximum()
     qtbot.keyClicks(window, "312")
     ruled = [label(session, *place)[0] for place in ((ids[1], 4), (ids[1], 9), (ids[5], 0))]
     assert ruled == ["covered", "clear", "moon"]
@@ -58,6 +62,7 @@ def test_disputes_are_ruled_by_key_one_after_another(review, window, session, id
 def test_a_party_to_a_dispute_is_not_said_to_match_the_merge(review, window, session, qtbot):
     seats = review.compare.panels.seats
     assert [seat.says.text() for seat in seats] == ["2 in dispute", "2 in dispute", "no votes"]
+    assert [sorted(seat.at_odds) for seat in seats] == [[4, 9], [4, 9], []]
     qtbot.keyClick(window, KEY.Key_1)
     said = {"1 in dispute", "1 against the merge", "no votes"}
     qtbot.waitUntil(lambda: {seat.says.text() for seat in seats} == said)
@@ -74,6 +79,37 @@ def test_a_click_chooses_the_cell_and_the_views_zoom_together(review, window, se
     QApplication.sendEvent(views[0].viewport(), wheel)
     assert views[4].magnification == pytest.approx(views[0].magnification, rel=0.02)
     assert views[4].magnification > 1.2 * before
+
+
+def test_the_overlay_is_hidden_while_its_key_is_held(review, window, qtbot):
+    table = review.compare.frames.table
+    qtbot.keyPress(table, KEY.Key_H)
+    assert window.commands.is_on("hide")
+    qtbot.keyRelease(table, KEY.Key_H)
+    assert not window.commands.is_on("hide")
+
+
+def test_votes_cast_elsewhere_while_disputes_are_counted_are_not_missed(
+    review, window, session, ids, qtbot, monkeypatch
+):
+    counted, voted = threading.Event(), threading.Event()
+
+    def slowly(*question):
+        counts = dispute_counts(*question)
+        counted.set()
+        voted.wait(10)
+        return counts
+
+    monkeypatch.setattr(frames, "dispute_counts", slowly)
+    session.frames_changed.emit()
+    qtbot.waitUntil(counted.is_set)
+    window.show_workspace("Label")
+    vote(session, "Ben", {ids[7]: {0: "clear"}})
+    vote(session, "Ana", {ids[7]: {0: "moon"}})
+    voted.set()
+    qtbot.waitUntil(lambda: not session.background.tasks, timeout=PATIENCE_MS)
+    window.show_workspace("Review")
+    qtbot.waitUntil(lambda: ids[7] in review.compare.frames.ids)
 
 
 def test_votes_stay_hidden_from_someone_who_has_not_voted(review, window, session, ids, qtbot):

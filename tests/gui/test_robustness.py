@@ -49,6 +49,7 @@ def test_answers_follow_a_dragged_occluder_and_the_map_shows(workspace, observer
     page = workspace.by_hand
     workspace.tabs.setCurrentWidget(page)
     observer.wait(lambda: page.readout.answers and page.view.picture)
+    assert observer.window.commands["next"].isEnabled()
     box = page.occluder.box
     start = page.view.position_at(box.left + box.width / 2, box.top + box.height / 2)
     target = page.view.position_of(24)
@@ -60,9 +61,10 @@ def test_answers_follow_a_dragged_occluder_and_the_map_shows(workspace, observer
     QTest.mouseRelease(page.view.viewport(), LEFT, pos=target)
     assert page.occluder.box != box
     observer.wait(lambda: [each.labels[24] == "clear" for each in page.readout.answers] == [1, 0])
-    width = page.occluder.box.width
-    observer.press("Alt+Shift+Right")
-    assert page.occluder.box.width > width
+    for keys in ("Shift+Right", "Alt+Shift+Right"):
+        width = page.occluder.box.width
+        observer.press(keys)
+        assert page.occluder.box.width > width
     observer.click(page.map)
     observer.wait(page.map_note.isVisible)
 

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
-from numpy.typing import ArrayLike
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import Qt
 
 from skylabeler.analysis.comparison import duels
 from skylabeler.analysis.evaluation import Evaluation
 from skylabeler.analysis.feature_study import PROFILED, FeatureStudy
 from skylabeler.features.table import PAPER_COLUMNS
 from skylabeler.gui import theme
-from skylabeler.gui.widgets.plot import Plot
+from skylabeler.gui.widgets.plot import KeyedPlot, Plot
 from skylabeler.scoring.metrics import Accuracy
 
 Evaluations = Sequence[Evaluation]
 
 _MOST_BARS = 20
+_WIDEST_BAR = 0.22
 _FEWEST_ROWS = 4  # a lone bar should not fill the plot
 
 
@@ -35,13 +35,14 @@ def origins(plot: Plot, evaluations: Evaluations) -> None:
 
 
 def f1_scores(plot: Plot, evaluations: Evaluations) -> None:
-    classes, width = evaluations[0].classes, 0.8 / len(evaluations)
+    classes, width = evaluations[0].classes, min(0.8 / len(evaluations), _WIDEST_BAR)
     for number, each in enumerate(evaluations):
-        places = np.arange(len(classes)) - 0.4 + (number + 0.5) * width
+        places = np.arange(len(classes)) + (number + 0.5 - len(evaluations) / 2) * width
         heights = [100 * (score.f1 or 0) for score in each.class_scores.values()]
         style = {"brush": theme.current().nth(number), "pen": pg.mkPen(None), "name": each.model}
         plot.addItem(pg.BarGraphItem(x=places, height=heights, width=0.85 * width, **style))
     plot.name_ticks("bottom", classes)
+    plot.setXRange(-0.5, len(classes) - 0.5, padding=0)
     _legend_on_top(plot, len(evaluations), 100)
 
 
@@ -51,9 +52,8 @@ def reliability(plot: Plot, evaluations: Evaluations) -> None:
     for number, each in enumerate(evaluations):
         bands = np.array([(b.confidence, b.accuracy, b.n) for b in each.reliability]).reshape(-1, 3)
         confidence, right, counts = bands.T
-        plot.line(100 * confidence, 100 * right, look.nth(number), each.model)
         sizes = 5 + 13 * np.sqrt(counts / counts.sum())
-        _dots(plot, 100 * confidence, 100 * right, look.nth(number), sizes)
+        plot.line(100 * confidence, 100 * right, look.nth(number), each.model, dots=sizes)
     plot.setXRange(100 / len(evaluations[0].classes), 100)
     _legend_on_top(plot, len(evaluations), 100)
 
@@ -64,7 +64,8 @@ def gaps(plot: Plot, evaluations: Evaluations) -> None:
     for place, duel in enumerate(pairs):
         points = 100 * (duel.first - duel.second)
         spread = place + np.linspace(-0.2, 0.2, len(points))
-        _dots(plot, points, spread, theme.colour(look.accent, 0.6), size=7)
+        brush = theme.colour(look.accent, 0.6)
+        plot.plot(points, spread, pen=None, symbolSize=7, symbolBrush=brush, symbolPen=None)
         plot.line([points.mean()] * 2, [place - 0.3, place + 0.3], look.text)
     _name_rows(plot, [" – ".join(duel.models) for duel in pairs])
 
@@ -78,12 +79,9 @@ def importance(plot: Plot, evaluation: Evaluation) -> None:
     _bars(plot, {name: count for name, count in list(splits.items())[:_MOST_BARS] if count})
 
 
-def kendall(plot: Plot, study: FeatureStudy) -> None:
-    look, size = theme.current(), len(PAPER_COLUMNS)
-    shades = pg.ColorMap(None, [look.nth(2), look.raised, look.nth(0)])
-    image = pg.ImageItem(study.kendall, levels=(-1, 1), lut=shades.getLookupTable(nPts=256))
-    image.setRect(QRectF(-0.5, -0.5, size, size))
-    plot.addItem(image)
+def kendall(plot: KeyedPlot, study: FeatureStudy) -> None:
+    size = len(PAPER_COLUMNS)
+    plot.show_values(study.kendall)
     plot.name_ticks("bottom", [str(number + 1) for number in range(size)])
     _name_rows(plot, [f"{name}  {number}" for number, name in enumerate(PAPER_COLUMNS, 1)])
     plot.setXRange(-0.5, size - 0.5, padding=0)
@@ -91,7 +89,7 @@ def kendall(plot: Plot, study: FeatureStudy) -> None:
 
 def profiles(plot: Plot, study: FeatureStudy) -> None:
     for name, means in study.profiles.items():
-        plot.line(means, np.arange(len(means)), theme.current().of(name), name, dots=True)
+        plot.line(means, np.arange(len(means)), theme.current().of(name), name, dots=8)
     _name_rows(plot, PROFILED)
     plot.setXRange(0, 1)
 
@@ -102,7 +100,7 @@ def _intervals(plot: Plot, rows: Sequence[tuple[str, Accuracy | None, int]]) -> 
         if score:
             colour = theme.current().nth(number)
             plot.line([100 * score.low, 100 * score.high], [place, place], colour)
-            _dots(plot, [100 * score.value], [place], colour, size=11)
+            plot.line([100 * score.value], [place], colour, dots=12)
     _name_rows(plot, [name for name, *_ in rows])
     plot.setXRange(min(90, *(100 * score.low for _, score, _ in rows if score)), 100)
 
@@ -112,10 +110,6 @@ def _bars(plot: Plot, lengths: dict[str, float]) -> None:
     places, widths = np.arange(len(lengths)), list(lengths.values())
     plot.addItem(pg.BarGraphItem(x0=0, y=places, width=widths, height=0.55, **style))
     _name_rows(plot, list(lengths))
-
-
-def _dots(plot: Plot, x: ArrayLike, y: ArrayLike, colour: object, size: ArrayLike) -> None:
-    plot.plot(x, y, pen=None, symbol="o", symbolSize=size, symbolBrush=colour, symbolPen=None)
 
 
 def _name_rows(plot: Plot, names: Sequence[str]) -> None:

@@ -5,25 +5,22 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from skylabeler.analysis.evaluation import NIGHT, RANDOM, Evaluation
-from skylabeler.gui.models.results import LANE, Results
+from skylabeler.gui.models.results import Results
 from skylabeler.gui.state.background import Task, lane_for
 from skylabeler.gui.state.session import Session
-from skylabeler.gui.widgets.basics import (
-    STRETCH,
-    button,
-    choice,
-    column,
-    panel,
-    row,
-    scrolling,
-    text,
-)
+from skylabeler.gui.widgets.basics import button, choice, column, panel, text
+from skylabeler.gui.widgets.checklist import ModelChecklist
 from skylabeler.gui.widgets.lazy import WhenShown
+from skylabeler.gui.widgets.pages import with_controls
 from skylabeler.gui.widgets.states import States
 from skylabeler.models.registry import MODELS
-from skylabeler.project.evaluating import evaluate, usual_models
+from skylabeler.project.evaluating import evaluate, is_tuned, usual_models
+
+LANE = "evaluation"
 
 _SPLITS = {NIGHT: "By night or group", RANDOM: "Random 8:2 (optimistic)"}
+
+Question = tuple[str, str, str, bool]  # the model, the task, the split, and whether it is tuned
 
 
 class ComparePage(QWidget):
@@ -32,71 +29,82 @@ class ComparePage(QWidget):
         self._session = session
         self._tasks: list[Task] = []
         self._scored: dict[str, Evaluation] = {}
+        self._finished: dict[Question, Evaluation] = {}  # for the votes of `_revision`
         self._problems: list[str] = []
         self._failed = False
         self._revision = 0
-        self.models = {name: QCheckBox(name) for name in MODELS}
-        for name, box in self.models.items():
-            box.setToolTip(MODELS[name].title)
+        self.models = ModelChecklist()
         self.split = choice(_SPLITS, "What is held out")
         self.search = QCheckBox("Tune in each fold")
         self.search.setToolTip("PSO for XGBoost, a grid search for the baselines. Slow.")
-        self.start = button("Evaluate", self._start, primary=True)
-        self.cancel = button("Cancel", self._cancel)
+        self.start = button("Evaluate", self._start_or_cancel, primary=True)
         self.notes = text(role="warning", wrap=True)
         self.notes.setContentsMargins(12, 6, 12, 6)
         self.results = Results(session)
         self.states = States(panel(column(self.results, self.notes, spacing=0)))
-        self.setLayout(row(self._controls(), self.states, spacing=0))
+        models, split = (text("Models", "heading"), self.models), text("Split", "heading")
+        self.setLayout(
+            with_controls(self.states, *models, split, self.split, self.search, self.start)
+        )
+        session.cameras_changed.connect(self._forget)
+        session.settings_changed.connect(self._forget)
+        session.frames_changed.connect(self._forget)
         WhenShown(self, self._begin, session.task_changed)
         WhenShown(self, self._refresh, session.votes_changed)
 
     @property
-    def chosen(self) -> list[str]:
-        return [name for name, box in self.models.items() if box.isChecked()]
+    def running(self) -> bool:
+        return any(task.running and not task.cancelled for task in self._tasks)
 
-    def _controls(self) -> QWidget:
-        models = scrolling(panel(column(*self.models.values(), STRETCH, spacing=4)))
-        parts = models, text("Split", "heading"), self.split, self.search
-        running = self.start, self.cancel
-        controls = panel(column(text("Models", "heading"), *parts, *running, margin=12), "panel")
-        controls.setFixedWidth(210)
-        return controls
+    def _forget(self) -> None:
+        self._finished = {}  # a new one, as jobs that are under way still write to the old
 
     def _begin(self) -> None:
         """The quick models are scored unasked; a CNN may first need a download."""
         project, task = self._session.project, self._session.task
         usual = usual_models(project, task)
         quick = [name for name in usual if not MODELS[name].backbones]
-        for name, box in self.models.items():
-            box.setVisible(task in MODELS[name].tasks)
-            box.setChecked(name in (quick or usual))
-        self._run(quick if project.tallies else [])
+        self.models.offer(task, quick or usual)
+        self._run(quick if project.voted_ids else [])
 
-    def _start(self) -> None:
-        if not self.chosen:
+    def _start_or_cancel(self) -> None:
+        if self.running:
+            self._cancel()
+        elif chosen := self.models.checked():
+            self._run(chosen)
+        else:
             self._session.say("Tick at least one model.")
-            return
-        self._run(self.chosen)
 
     def _run(self, names: list[str]) -> None:
+        """A model that has been scored on these votes already is not fitted again."""
         self._cancel()
-        self._scored, self._problems, self._failed = {}, [], False
-        self._revision = self._session.project.revision
-        self._tasks = [self._submit(name) for name in names]
+        if self._revision != self._session.project.revision:
+            self._revision = self._session.project.revision
+            self._forget()
+        self._scored, self._problems, self._failed, self._tasks = {}, [], False, []
         self.results.show_evaluations([])
+        for question in map(self._question, names):
+            if question in self._finished:
+                self._keep(self._finished, question, [self._finished[question]])
+            else:
+                self._tasks.append(self._submit(question))
         self._refresh()
 
-    def _submit(self, name: str) -> Task:
-        session = self._session
-        task = session.background.run(
-            partial(evaluate, session.project, [name]),
-            task=session.task,
-            split=self.split.currentData(),
-            tune=self.search.isChecked(),
+    def _question(self, name: str) -> Question:
+        project, task = self._session.project, self._session.task
+        tuned = is_tuned(project, name, task, self.search.isChecked())
+        return name, task, self.split.currentData(), tuned
+
+    def _submit(self, question: Question) -> Task:
+        name, task_name, split, tuned = question
+        task = self._session.background.run(
+            partial(evaluate, self._session.project, [name]),
+            task=task_name,
+            split=split,
+            tune=tuned,
             lane=lane_for(LANE, name),
             title="Evaluating",
-            on_done=self._keep,
+            on_done=partial(self._keep, self._finished, question),
             on_failed=self._note_problem,
         )
         task.progressed.connect(self.states.show_progress)
@@ -107,12 +115,14 @@ class ComparePage(QWidget):
         for task in self._tasks:
             task.cancel()
 
-    def _keep(self, evaluations: list[Evaluation]) -> None:
-        for each in evaluations:
-            if each.accuracy:
-                self._scored[each.model] = each
-            else:
-                self._problems += each.notes
+    def _keep(
+        self, finished: dict[Question, Evaluation], question: Question, results: list[Evaluation]
+    ) -> None:
+        (evaluation,) = results
+        if evaluation.accuracy:
+            finished[question] = self._scored[evaluation.model] = evaluation
+        else:
+            self._problems += evaluation.notes
         self.results.show_evaluations([self._scored[n] for n in MODELS if n in self._scored])
 
     def _note_problem(self, reason: str) -> None:
@@ -120,28 +130,28 @@ class ComparePage(QWidget):
         self._failed = True
 
     def _refresh(self) -> None:
-        running = any(task.running and not task.cancelled for task in self._tasks)
-        self.start.setVisible(not running)
-        self.cancel.setVisible(running)
+        self.start.setText("Cancel" if self.running else "Evaluate")
         notes = [*self._problems, *(note for each in self._scored.values() for note in each.notes)]
         if self._scored:
+            if self.running:
+                notes.append("More models are being scored.")
             if self._revision != self._session.project.revision:
                 notes.append("The votes have changed since; evaluate again to include them.")
             self.notes.setText(" ".join(dict.fromkeys(notes)))
             self.notes.setVisible(bool(notes))
             self.states.show_content()
-        elif running:
+        elif self.running:
             self.states.show_busy("Scoring on held-out nights")
         else:
             self._show_empty(" ".join(dict.fromkeys(notes)))
 
     def _show_empty(self, reason: str) -> None:
         if self._failed:
-            self.states.show_failed(reason, ("Try again", self._start))
-        elif reason or not self._session.project.tallies:
+            self.states.show_failed(reason, ("Try again", self._start_or_cancel))
+        elif reason or not self._session.project.voted_ids:
             reason = reason or "Label a few frames from each of three nights or more."
             label = partial(self._session.workspace_requested.emit, "Label")
             self.states.show_empty("No score yet", reason, ("Go to Label", label), "chart")
         else:
             how = "Each ticked model is fitted afresh and scored on nights that it never saw."
-            self.states.show_empty("Compare models", how, ("Evaluate", self._start), "chart")
+            self.states.show_empty("Compare models", how, icon_name="chart")

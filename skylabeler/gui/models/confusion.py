@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QSplitter
+from PySide6.QtWidgets import QFrame
 
 from skylabeler.analysis.evaluation import Case, Evaluation
 from skylabeler.camera.grid import OUTSIDE
@@ -15,10 +15,10 @@ from skylabeler.gui.widgets.basics import (
     Elided,
     choice,
     column,
+    divided,
     panel,
     row,
     set_options,
-    take_spare_room,
     text,
 )
 from skylabeler.gui.widgets.lazy import WhenShown
@@ -38,12 +38,9 @@ class ConfusionPage(QFrame):
         hint = text(
             "Choose an entry to see what is behind it; a picture opens in Label.", "muted", True
         )
-        split = QSplitter(childrenCollapsible=False)
-        split.addWidget(panel(column(heading, self.matrix, hint, margin=12)))
-        split.addWidget(panel(column(self.caption, self.gallery, margin=12)))
-        split.setSizes([5000, 5000])
-        take_spare_room(split)
-        self.setLayout(column(split))
+        left = panel(column(heading, self.matrix, hint, margin=12))
+        right = panel(column(self.caption, self.gallery, margin=12))
+        self.setLayout(column(divided(left, right, Qt.Orientation.Horizontal, 0.5)))
         self._redraw = WhenShown(self, self._refresh, self.model.activated)
         self.matrix.currentCellChanged.connect(self._show_cases)
         self.gallery.tile_chosen.connect(self._open)

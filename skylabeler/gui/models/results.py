@@ -5,33 +5,31 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QTabWidget
+from PySide6.QtWidgets import QTabWidget
 
 from skylabeler.analysis import comparison
 from skylabeler.analysis.evaluation import Evaluation
 from skylabeler.analysis.feature_study import FeatureStudy
 from skylabeler.gui.models import charts
 from skylabeler.gui.models.confusion import ConfusionPage
-from skylabeler.gui.state.background import Latest
+from skylabeler.gui.state.background import WORK, Latest
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import (
     STRETCH,
     choice,
     column,
+    divided,
     panel,
     row,
     set_options,
-    take_spare_room,
     text,
 )
 from skylabeler.gui.widgets.lazy import WhenShown
-from skylabeler.gui.widgets.plot import Plot
+from skylabeler.gui.widgets.plot import UPPER_RIGHT, KeyedPlot, Plot
 from skylabeler.gui.widgets.states import States
 from skylabeler.gui.widgets.table import Table
 from skylabeler.labels.classes import CELLS
 from skylabeler.project.evaluating import feature_study
-
-LANE = "evaluation"
 
 _ABOVE, _BESIDE = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
 
@@ -42,20 +40,16 @@ class Analysis(States):
     def __init__(
         self,
         tabulate: Callable[[Any], comparison.Table],
-        chart: Callable[[Plot, Any], None],
+        chart: Callable[[Any, Any], None],
         plot: Plot,
         placing: Qt.Orientation,
         lacking: str = "",
-        numbers_from: int = 1,
+        plot_share: float = 0.55,
     ) -> None:
-        self.plot, self.table = plot, Table(numbers_from=numbers_from)
+        self.plot, self.table = plot, Table(numbers_from=1)
         self._title, self._note = text(role="strong"), text(role="muted", wrap=True)
         self.heading = row(self._title, STRETCH)
-        split = QSplitter(placing, childrenCollapsible=False)
-        split.addWidget(plot)
-        split.addWidget(self.table)
-        split.setSizes([5500, 4500])
-        take_spare_room(split)
+        split = divided(plot, self.table, placing, plot_share)
         split.setMinimumHeight(240)
         parts = column(self.heading, split, self._note, margin=12)
         super().__init__(panel(parts, "panel"))
@@ -78,7 +72,10 @@ class Analysis(States):
         self._title.setText(table.title)
         self._note.setText(table.note)
         self._note.setVisible(bool(table.note))
+        self.table.set_numbers_from(table.numbers_from)
         self.table.set_rows(table.rows, table.header)
+        if table.numbers_from == len(table.header):  # the last column holds sentences
+            self.table.give_way(table.numbers_from - 1, wrap=True)
         self.plot.draw(partial(self._chart, self.plot, self._subject))
         self.show_content()
 
@@ -124,7 +121,13 @@ class Results(QTabWidget):
             self._studied = True
             for page in self._study_pages():
                 page.show_subject(None)
-            self._latest.run(feature_study, self._session.project, lane=LANE, on_done=self._keep)
+            outcome = {"on_done": self._keep, "on_failed": self._fail}
+            self._latest.run(feature_study, self._session.project, lane=WORK, **outcome)
+
+    def _fail(self, reason: str) -> None:
+        self._studied = False
+        for page in self._study_pages():
+            page.show_failed(reason, ("Try again", self._study))
 
     def _keep(self, study: FeatureStudy) -> None:
         for page in self._study_pages():
@@ -138,25 +141,18 @@ def _analyses() -> dict[str, Analysis]:
             tables.accuracy_table, charts.accuracy, Plot("% right, with its 95% interval"), _ABOVE
         ),
         "Origins": Analysis(
-            tables.origin_table,
-            charts.origins,
-            Plot("% right, with its 95% interval"),
-            _BESIDE,
-            numbers_from=2,
+            tables.origin_table, charts.origins, Plot("% right, with its 95% interval"), _ABOVE
         ),
         "Classes": Analysis(
-            tables.class_table,
-            charts.f1_scores,
-            Plot("", "F1, %", legend=True),
-            _BESIDE,
-            numbers_from=2,
+            tables.class_table, charts.f1_scores, Plot("", "F1, %", UPPER_RIGHT), _BESIDE
         ),
         "Reliability": Analysis(
             tables.reliability_table,
             charts.reliability,
-            Plot("confidence, %", "% right", legend=True),
+            Plot("confidence, %", "% right", UPPER_RIGHT),
             _BESIDE,
             "No model gave an answer.",
+            plot_share=0.6,
         ),
         "t-test": Analysis(
             tables.t_test_table,
@@ -174,13 +170,15 @@ def _analyses() -> dict[str, Analysis]:
             Plot("splits"),
             _BESIDE,
             trees,
-            numbers_from=3,
+            plot_share=0.45,
         ),
-        "Kendall": Analysis(tables.kendall_table, charts.kendall, Plot(), _BESIDE),
+        "Kendall": Analysis(
+            tables.kendall_pairs_table, charts.kendall, KeyedPlot(), _BESIDE, plot_share=0.82
+        ),
         "Profiles": Analysis(
             tables.profile_table,
             charts.profiles,
-            Plot("from the feature's minimum to its maximum", legend=True),
+            Plot("from the feature's minimum to its maximum", legend=UPPER_RIGHT),
             _BESIDE,
         ),
     }

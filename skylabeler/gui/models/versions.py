@@ -26,9 +26,11 @@ from skylabeler.gui.widgets.basics import (
     text,
 )
 from skylabeler.gui.widgets.lazy import WhenShown
-from skylabeler.gui.widgets.plot import Plot
+from skylabeler.gui.widgets.pages import with_controls
+from skylabeler.gui.widgets.plot import LOWER_RIGHT, Plot
 from skylabeler.gui.widgets.states import States
 from skylabeler.gui.widgets.table import Table
+from skylabeler.gui.widgets.wording import step_words
 from skylabeler.labels.classes import CELLS
 from skylabeler.models.registry import DEFAULT_CNN, MODELS
 from skylabeler.project.fitted import RULE
@@ -51,19 +53,19 @@ class TrainPage(QWidget):
         self.tune_fully = button("Tune as published", partial(self._start, "paper"))
         self.tune_fully.setToolTip("The paper's swarm: 20 particles, 25 iterations.")
         self.cancel, self.status = button("Cancel", self._cancel), text(role="muted", wrap=True)
-        self.convergence = Plot("iteration", "% right, held out", legend=True)
-        self.trend = Plot("labels", "% right, held out", legend=True)
+        self.convergence = Plot("iteration", "% right, held out", LOWER_RIGHT)
+        self.trend = Plot("labels", "% right, held out", LOWER_RIGHT)
         self.history, self.details = Table(*_HEADERS, numbers_from=4), Elided(role="muted")
         for each in (self.convergence, self.trend, self.history):
             take_spare_room(each)
         self.history.setMinimumHeight(90)
-        self.convergence.getPlotItem().legend.setOffset((-8, -8))
-        self.trend.getPlotItem().legend.setOffset((-8, -8))
         self.history.selectionModel().currentRowChanged.connect(self._show_chosen)
         self.view = button("View in Label", self._view, "eye")
         self.restore = button("Restore", self._restore, "undo")
         self.states = States(self._board())
-        self.setLayout(row(self._controls(), self.states, spacing=0))
+        buttons = self.train, self.tune, self.tune_fully, self.cancel
+        controls = text("Model", "heading"), self.model, *buttons, self.status, STRETCH
+        self.setLayout(with_controls(self.states, *controls))
         self._live = WhenShown(self, self._show_job, self.model.activated, delay_ms=150)
         WhenShown(self, self._list_models, session.task_changed)
         WhenShown(self, self._list_versions, session.models_changed, session.training.changed)
@@ -75,13 +77,6 @@ class TrainPage(QWidget):
     def chosen(self) -> Card | None:
         index = self.history.currentIndex()
         return self._cards[index.row()] if index.isValid() else None
-
-    def _controls(self) -> QWidget:
-        buttons = self.train, self.tune, self.tune_fully, self.cancel
-        parts = text("Model", "heading"), self.model, *buttons, self.status, STRETCH
-        controls = panel(column(*parts, margin=12), "panel")
-        controls.setFixedWidth(210)
-        return controls
 
     def _board(self) -> QWidget:
         self._swarm = States(self.convergence)
@@ -126,7 +121,7 @@ class TrainPage(QWidget):
         for each in (self.tune, self.tune_fully):
             each.setEnabled(tunable and not self._task)
         self.cancel.setVisible(bool(self._task))
-        self.status.setText(_step(self._task) if self._task else self._standing())
+        self.status.setText(step_words(*self._task.step) if self._task else self._standing())
         self._show_swarm()
         if self._cards or self._task:
             self.states.show_content()
@@ -158,9 +153,7 @@ class TrainPage(QWidget):
 
     def _draw_swarm(self, curves: dict[str, list[float]]) -> None:
         for number, (name, shares) in enumerate(curves.items()):
-            steps, percents = list(range(1, len(shares) + 1)), [100 * share for share in shares]
-            self.convergence.line(steps, percents, theme.current().nth(2 * number), name, dots=True)
-        self.convergence.getAxis("bottom").setTickSpacing(levels=[(1 + len(steps) // 13, 0)])
+            self.convergence.curve([100 * s for s in shares], theme.current().nth(2 * number), name)
 
     # Versions
 
@@ -184,7 +177,7 @@ class TrainPage(QWidget):
             }
             if labels := sorted(scores):
                 percents = [scores[count] for count in labels]
-                self.trend.line(labels, percents, theme.current().nth(number), name, dots=True)
+                self.trend.line(labels, percents, theme.current().nth(number), name, dots=7)
                 lowest = min(lowest, *scores.values())
         self.trend.setYRange(lowest - 2, 100)
 
@@ -211,11 +204,6 @@ class TrainPage(QWidget):
         self._session.say(f"{describe(chosen)} is in use again, as version {restored.version}.")
         self.history.selectRow(0)
         self._session.refresh()
-
-
-def _step(task: Task) -> str:
-    stage, done, total = task.step
-    return f"{stage}: {done} of {total}" if total else "Starting"
 
 
 def _row(fit: Card, in_use: bool) -> tuple[str, ...]:

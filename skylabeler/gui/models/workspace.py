@@ -1,22 +1,22 @@
 """How good the models are, and where new ones come from."""
 
-from PySide6.QtWidgets import QTabWidget, QWidget
-
 from skylabeler.gui.actions import Actions
 from skylabeler.gui.models.comparing import ComparePage
 from skylabeler.gui.models.fine_tuning import FineTuningPage
 from skylabeler.gui.models.versions import TrainPage
 from skylabeler.gui.state.session import Session
-from skylabeler.gui.widgets.basics import column
+from skylabeler.gui.widgets.pages import TabbedWorkspace
 
 
-class ModelsWorkspace(QWidget):
+class ModelsWorkspace(TabbedWorkspace):
     def __init__(self, session: Session, actions: Actions) -> None:
-        super().__init__()
+        super().__init__(actions)
         self.compare, self.train = ComparePage(session), TrainPage(session)
         self.fine_tuning = FineTuningPage(session)
-        self.tabs = QTabWidget(documentMode=True)
-        self.tabs.addTab(self.compare, "Compare")
-        self.tabs.addTab(self.train, "Train and tune")
-        self.tabs.addTab(self.fine_tuning, "Fine-tune a CNN")
-        self.setLayout(column(self.tabs))
+        self.add_pages(
+            {
+                "Compare": self.compare,
+                "Train and tune": self.train,
+                "Fine-tune a CNN": self.fine_tuning,
+            }
+        )

@@ -2,9 +2,18 @@
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from skylabeler.gui.state.background import Latest
+from skylabeler.gui.state.background import THREAD, Latest
 from skylabeler.gui.state.session import Session
-from skylabeler.gui.widgets.basics import STRETCH, Elided, card, column, panel, scrolling, text
+from skylabeler.gui.widgets.basics import (
+    STRETCH,
+    Elided,
+    card,
+    column,
+    empty,
+    panel,
+    scrolling,
+    text,
+)
 from skylabeler.gui.widgets.lazy import WhenShown
 from skylabeler.gui.widgets.matrix import Matrix
 from skylabeler.gui.widgets.states import States
@@ -44,7 +53,7 @@ class AgreementPage(States):
         if not self._results:
             self.show_busy("Comparing the votes")
         request = (agreement, self._session.project, self._session.task)
-        self._latest.run(*request, lane="review", on_done=self._show, on_failed=self.show_failed)
+        self._latest.run(*request, lane=THREAD, on_done=self._show, on_failed=self.show_failed)
 
     def _show(self, results: dict[str, Agreement]) -> None:
         self._results = results
@@ -67,9 +76,7 @@ class AgreementPage(States):
         self._origin = list(self._results)[place]
         self.table.selectRow(place)
         self._heading.setText(f"Pair by pair: {_ORIGINS[self._origin][0]}".upper())
-        while (item := self.pairs.takeAt(0)) and (old := item.widget()):
-            old.hide()
-            old.deleteLater()
+        empty(self.pairs)
         classes = self._session.project.classes(self._session.task)
         columns = 3 if len(classes) <= 4 else 2
         for place, pair in enumerate(self._results[self._origin].pairs):

@@ -3,8 +3,6 @@
 from collections.abc import Collection
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from skylabeler.camera.grid import CELL_COUNT, OUTSIDE
@@ -66,10 +64,6 @@ class Compare(QWidget):
         disputes = disputed_cells(session.project, session.project.frame(frame_id), session.task)
         session.open_frame(frame_id, cell if cell != OUTSIDE else [*disputes, OUTSIDE][0], None)
 
-    def keyReleaseEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_H and not event.isAutoRepeat() and self._actions.is_on("hide"):
-            self._actions["hide"].trigger()
-
     def _bind(self) -> None:
         everywhere: dict[str, Handler] = {
             "previous": partial(self.frames.step, -1),
@@ -108,7 +102,7 @@ class Compare(QWidget):
         to_label = ("Label this frame", self._open_in_label)
         if record is None:
             self.states.show_empty("No frames yet", "Add some from the File menu.")
-        elif not (session.project.tally(record.id).labels):
+        elif not session.project.tally(record.id).labels:
             detail = "Choose a frame on the left, or cast the first votes on this one."
             self.states.show_empty("Nobody has voted on this frame", detail, to_label, "people")
         elif self._veil.hides(record.id):
@@ -178,8 +172,8 @@ class Compare(QWidget):
         self._session.set_cell((self._session.cell + step) % CELL_COUNT)
 
     def _show_overlay(self) -> None:
-        for view in self.panels.views:
-            view.set_overlay_visible(not self._actions.is_on("hide"))
+        for each in self.panels.all:
+            each.set_overlay_visible(not self._actions.is_on("hide"))
 
     def _orient(self) -> None:
         for view in self.panels.views:

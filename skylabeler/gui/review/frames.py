@@ -30,6 +30,7 @@ class VotedFrames(QWidget):
         self._latest = Latest(session.background)
         self.filter = choice({False: "All frames with votes", True: "With disputes"}, "Frames")
         self.table = Table("Frame", "Disputed", numbers_from=1)
+        self.table.give_way(0)
         self.summary = text("Counting…", "muted", wrap=True)
         self.title = Elided(role="strong")
         self.title.setFixedHeight(30)
@@ -64,12 +65,13 @@ class VotedFrames(QWidget):
 
     def _forget(self) -> None:
         self._touched = None
+        self._latest.drop()  # a count that is under way may have missed the change
 
     def _touch(self, frame_ids: Collection[str]) -> None:
         if self._touched is not None and set(frame_ids) <= self._disputes.keys():
             self._touched.update(frame_ids)
         else:
-            self._touched = None
+            self._forget()
 
     def _count(self) -> None:
         if self._touched is None:

@@ -131,7 +131,7 @@ class Gallery(QWidget):
         )
         mark = Mark(suspect.label)
         marks = [mark if cell in suspect.cells else None for cell in range(CELL_COUNT)]
-        return Tile(suspect.frame_id, caption, marks=marks)
+        return Tile(suspect.frame_id, caption, [c for c in suspect.cells if c >= 0], marks=marks)
 
     def _explain(self, shown: int, hidden: int) -> None:
         stale = self._session.project.revision != self._found_at

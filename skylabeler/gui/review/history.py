@@ -1,10 +1,13 @@
 """The chosen cell: where it stands, how to rule on it, and all that was ever said of it."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QSizePolicy, QStyledItemDelegate, QWidget
 
+from skylabeler.gui import theme
 from skylabeler.gui.actions import Actions, key_names
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import (
@@ -25,6 +28,9 @@ from skylabeler.labels.votes import FLAG, RULING, WHOLE_FRAME, Ballot
 from skylabeler.project.reviewing import counted_cells
 from skylabeler.store.records import FrameRecord
 
+_BENEATH = {0: 3, 1: 2}  # when, under who; how, under what was said
+_PADDING = 6
+
 
 class CellHistory(QWidget):
     ruled = Signal(object)  # a sky type, or None to withdraw the ruling
@@ -33,7 +39,7 @@ class CellHistory(QWidget):
         super().__init__()
         self._session = session
         self.title, self.standing = Elided(role="strong"), Elided(role="muted")
-        self.table = Table("Who", "Said", "How", "When (UTC)")
+        self.table = _two_line_table()
         self._sky_types = choice({}, "Rule on the sky type")
         self._sky_types.activated.connect(self._rule_sky_type)
         buttons = [tool(actions[f"rule.{label}"]) for label in (*CELL_CLASSES, "none")]
@@ -76,12 +82,42 @@ class CellHistory(QWidget):
         self.ruled.emit(self._sky_types.currentData())
 
 
+def _two_line_table() -> Table:
+    """Four columns would not fit beside the pictures."""
+    table = Table("Who", "Said", "How", "When")
+    table.setItemDelegate(_TwoLines(table))
+    for hidden in _BENEATH.values():
+        table.hideColumn(hidden)
+    table.give_way(0, wrap=True)
+    table.setSelectionMode(Table.SelectionMode.NoSelection)
+    return table
+
+
+class _TwoLines(QStyledItemDelegate):
+    def sizeHint(self, option: Any, index: Any) -> QSize:
+        width = max(map(option.fontMetrics.horizontalAdvance, _lines(index)))
+        return QSize(width + 3 * _PADDING, 2 * option.fontMetrics.height() + 2 * _PADDING)
+
+    def paint(self, painter: QPainter, option: Any, index: Any) -> None:
+        look, metrics = theme.current(), option.fontMetrics
+        box = option.rect.adjusted(_PADDING, _PADDING, -_PADDING, 0)
+        for line, colour in zip(_lines(index), (look.text, look.muted), strict=True):
+            painter.setPen(QColor(colour))
+            line = metrics.elidedText(line, Qt.TextElideMode.ElideRight, box.width())
+            painter.drawText(box, Qt.AlignmentFlag.AlignTop, line)
+            box.translate(0, metrics.height())
+
+
+def _lines(index: Any) -> tuple[str, str]:
+    return index.data(), index.siblingAtColumn(_BENEATH.get(index.column(), 0)).data()
+
+
 def _rows(ballots: list[Ballot], cell: int, grid: str) -> Iterator[tuple[str, ...]]:
     """Newest first."""
     for ballot in sorted(ballots, key=lambda each: (each.order, each.id), reverse=True):
         if ballot.kind != FLAG and cell in ballot.answers:
             how = RULING if ballot.kind == RULING else ballot.origin
             if cell != WHOLE_FRAME and ballot.calibration not in ("", grid):
-                how += ", on an earlier grid"
-            when = ballot.cast_utc[:16].replace("T", " ")
+                how += ", earlier grid"
+            when = ballot.cast_utc[:16].replace("T", " ") + " UTC"
             yield ballot.annotator, ballot.answers[cell] or "withdrawn", how, when

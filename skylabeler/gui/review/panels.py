@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QTransform
 from PySide6.QtWidgets import QComboBox, QGridLayout, QSizePolicy, QWidget
 
-from skylabeler.camera.grid import CELL_COUNT, OUTSIDE
-from skylabeler.gui.sky.overlay import NO_MARKS, Mark, Marks, predicted_marks
+from skylabeler.camera.grid import CELL_COUNT, CENTRE_ALT_DEG, CENTRE_AZ_DEG, OUTSIDE
+from skylabeler.gui import theme
+from skylabeler.gui.sky.overlay import NO_MARKS, Mark, Marks, paint_badge, predicted_marks
 from skylabeler.gui.sky.view import SkyView, link_views
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import Elided, choice, column, panel, row, set_options, text, tip
-from skylabeler.labels.classes import BLOCKED, CELLS
+from skylabeler.labels.classes import BLOCKED, CELLS, UNKNOWN
 from skylabeler.labels.merge import DISPUTED
 from skylabeler.labels.votes import WHOLE_FRAME, name_key
 from skylabeler.models.registry import MODELS
@@ -20,6 +22,7 @@ from skylabeler.store.records import FrameRecord
 
 SEATS = 3
 _HEADER_HEIGHT = 30
+_BADGE = QRectF(-11, -11, 22, 22)
 
 
 class Panel(QWidget):
@@ -27,6 +30,9 @@ class Panel(QWidget):
         super().__init__()
         self.view, self.says = SkyView(), Elided(role="muted")
         self.view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.view.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.at_odds: list[int] = []
+        self._badges = self.view.add_drawing(self._paint_at_odds)
         line = row(title, self.says)
         line.setStretchFactor(self.says, 1)
         header = panel(line)
@@ -36,6 +42,34 @@ class Panel(QWidget):
     def say(self, words: str) -> None:
         self.says.setText(words)
         self.says.setToolTip(tip(words))
+
+    def show_marks(self, marks: Marks, merged: Mapping[int, str]) -> None:
+        """What is disputed or differs from the merge is drawn large, to be found at a glance."""
+        self.view.show_marks(marks)
+        self.at_odds = [
+            cell
+            for cell, label in merged.items()
+            if cell >= 0 and (mark := marks[cell]) and mark.label not in (BLOCKED, UNKNOWN)
+            if label == DISPUTED or label != mark.label
+        ]
+        self._badges.update()
+
+    def set_overlay_visible(self, visible: bool) -> None:
+        self.view.set_overlay_visible(visible)
+        self._badges.setVisible(visible)
+
+    def _paint_at_odds(self, painter: QPainter, to_screen: QTransform) -> None:
+        if not (lens := self.view.calibration):
+            return
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.colour(theme.current().sky))
+        for cell in self.at_odds:
+            x, y = map(float, lens.to_pixel(CENTRE_ALT_DEG[cell], CENTRE_AZ_DEG[cell]))
+            if mark := self.view.marks[cell]:
+                box = _BADGE.translated(to_screen.map(QPointF(x, y)))
+                painter.drawEllipse(box)  # over the view's own badge
+                paint_badge(painter, mark, box)
 
 
 class Panels(QWidget):
@@ -48,11 +82,12 @@ class Panels(QWidget):
         self.model_choice = choice({}, "Which model")
         self.seats = [Panel(box) for box in self.people]
         self.merge, self.model = Panel(text("Merge", "strong")), Panel(self.model_choice)
-        self.views = [each.view for each in (*self.seats, self.merge, self.model)]
+        self.all = [*self.seats, self.merge, self.model]
+        self.views = [each.view for each in self.all]
         self._hovered = OUTSIDE
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        for place, widget in enumerate([*self.seats, self.merge, self.model, sixth]):
+        for place, widget in enumerate([*self.all, sixth]):
             layout.addWidget(widget, *divmod(place, SEATS))
             layout.setRowStretch(place // SEATS, 1)
             layout.setColumnStretch(place % SEATS, 1)
@@ -125,7 +160,7 @@ class Panels(QWidget):
             target.say(labels.get(WHOLE_FRAME, "no vote"))
             return
         marks = self._marks(labels, frame)
-        target.view.show_marks(marks)
+        target.show_marks(marks, merged)
         said = {c: m.label for c, m in enumerate(marks) if m and m.label != BLOCKED}
         if target is self.merge:
             target.say(f"{list(said.values()).count(DISPUTED)} disputed")
@@ -145,13 +180,13 @@ class Panels(QWidget):
         self._list_models(self.model_choice)
         answer = session.predictions.viewed(record)
         if not isinstance(answer, Prediction):
-            self.model.view.show_marks(NO_MARKS)
+            self.model.show_marks(NO_MARKS, {})
             self.model.say(answer or "Predicting…")
         elif session.task == CELLS:
-            self.model.view.show_marks(predicted_marks(answer.probabilities, answer.blocked))
             said = {c: label for c, label in enumerate(answer.labels) if label in answer.classes}
             labels = session.project.tally(record.id).labels
             merged = {cell: each.label for cell, each in labels.items() if each.label}
+            self.model.show_marks(predicted_marks(answer.probabilities, answer.blocked), merged)
             self.model.say(_differences(said, merged) if said else "cannot tell")
         else:
             sure = f", {answer.confidence[0]:.0%} sure" if answer.best[0] >= 0 else ""

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from skylabeler.analysis.occluders import KINDS, Box, Occluder
 from skylabeler.gui import theme
@@ -19,10 +20,21 @@ from skylabeler.gui.sky.picture import Picture, wash
 from skylabeler.gui.sky.view import SkyView
 from skylabeler.gui.state.background import THREAD, WORK, Latest, lane_for
 from skylabeler.gui.state.session import Session
-from skylabeler.gui.widgets import basics
-from skylabeler.gui.widgets.basics import STRETCH, button, choice, column, panel, row, text
+from skylabeler.gui.widgets.basics import (
+    STRETCH,
+    Elided,
+    button,
+    choice,
+    row,
+    set_options,
+    take_spare_room,
+    text,
+    tool,
+)
 from skylabeler.gui.widgets.lazy import WhenShown
+from skylabeler.gui.widgets.pages import with_controls
 from skylabeler.gui.widgets.states import States
+from skylabeler.gui.words import frame_title
 from skylabeler.labels.classes import CELLS
 from skylabeler.project.fitted import RULE, models_in_use
 from skylabeler.project.occlusion import field_of
@@ -48,38 +60,53 @@ class ByHand(QWidget):
         self.model = choice({}, "Model")
         self.kind = choice({name: kind.title for name, kind in KINDS.items()}, "Occluder")
         self.map = button("Map what it depends on", self._start_map)
-        self._name, self.map_note = basics.Elided(role="strong"), text(role="muted", wrap=True)
+        self._name, self.map_note = Elided(role="strong"), text(role="muted", wrap=True)
         self.view, self.readout = SkyView(), Readout()
-        self.view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        take_spare_room(self.view)
         self.roi = _resizable_box()
         self.view.add_item(self.roi)
         self.states = States(self.view)
-        self.setLayout(row(self._controls(actions), self.states, spacing=0))
+        self.setLayout(self._lay_out(actions))
+        self._bind(actions)
         changes = session.frame_changed, session.models_changed, session.task_changed
         self._reload = WhenShown(self, self._load, *changes, session.cameras_changed)
+        theme.themes.changed.connect(self._colour)
+        self._colour()
         for signal in (self.model.currentIndexChanged, self.kind.currentIndexChanged):
             signal.connect(self._reload.request)
         self.roi.sigRegionChanged.connect(self._ask)
         self.view.cell_hovered.connect(self._point_at)
         session.pictures.ready.connect(self._paint)
 
-    def _controls(self, actions: Actions) -> QWidget:
+    def _bind(self, actions: Actions) -> None:
         steps = {
             "previous": lambda: self._session.browser.step(-1),
             "next": lambda: self._session.browser.step(1),
         }
         actions.bind(self, steps | {"fit": self.view.fit})
         for arrow, direction in _ARROWS.items():
-            for modifier, change in (("Alt", self._nudge), ("Alt+Shift", self._resize)):
+            # Some desktops keep Alt+Shift+arrows for themselves.
+            changes = {"Alt": self._nudge, "Shift": self._resize, "Alt+Shift": self._resize}
+            for modifier, change in changes.items():
                 keys = QKeySequence(f"{modifier}+{arrow}")
                 QShortcut(keys, self, partial(change, pg.Point(direction)))
-        frames = row(basics.tool(actions["previous"]), self._name, basics.tool(actions["next"]))
+
+    def _lay_out(self, actions: Actions) -> QLayout:
+        frames = row(tool(actions["previous"]), self._name, tool(actions["next"]))
         frames.setStretch(1, 1)
-        hint = "Drag the occluder or its corners. Alt+arrows move it; with Shift they resize it."
+        self._name.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        hint = "Drag the occluder or its corners. Alt+arrows move it, and Shift+arrows resize it."
         parts = frames, self.model, self.kind, text(hint, "muted", wrap=True), self.readout
-        controls = panel(column(*parts, STRETCH, self.map_note, self.map, margin=12), "panel")
-        controls.setFixedWidth(250)
-        return controls
+        return with_controls(self.states, *parts, STRETCH, self.map_note, self.map)
+
+    def _colour(self) -> None:
+        look, width = theme.current(), 3 * self.devicePixelRatioF()
+        self.roi.hoverPen = pg.mkPen(look.ink, width=width)
+        self.roi.setPen(look.over_sky[3], width=width)  # as the mask of obstructions
+        for handle in self.roi.getHandles():
+            handle.pen = handle.currentPen = self.roi.pen
+            handle.hoverPen = self.roi.hoverPen
+        self._point_at(self.readout.cell)
 
     @property
     def occluder(self) -> Occluder:
@@ -111,7 +138,7 @@ class ByHand(QWidget):
         names = [
             n for n in models_in_use(project, task) if n == RULE or project.models.newest(task, n)
         ]
-        basics.set_options(self.model, {name: name for name in names}, wanted)
+        set_options(self.model, {name: name for name in names}, wanted)
 
     def _move_to(self, box: Box) -> None:
         self.roi.setPos(astuple(box)[:2], update=False)
@@ -121,11 +148,10 @@ class ByHand(QWidget):
         self._list_models(self.model.currentData())
         self._falls = None
         self._show_map()
-        self._name.setText(self._session.record.name if self._session.record else "")
+        self._name.setText(frame_title(self._session.record) if self._session.record else "")
         self.readout.show_answers(None)
         self.view.show_marks(NO_MARKS)
         self.view.highlight([])
-        self.roi.setPen(theme.current().accent, width=2)
         self.map.setEnabled(not self._obstacle())
         if obstacle := self._obstacle():
             self._asking.drop()
@@ -156,9 +182,12 @@ class ByHand(QWidget):
     def _ask(self) -> None:
         if not self._obstacle():
             self._paint()
-            answer = {"on_done": self._show_answers, "on_failed": self.states.show_failed}
+            answer = {"on_done": self._show_answers, "on_failed": self._fail}
             lane = lane_for(LANE, self.model.currentData())
             self._asking.run(probe, *self._question(), self.occluder, lane=lane, **answer)
+
+    def _fail(self, reason: str) -> None:
+        self.states.show_failed(reason, ("Try again", self._load))
 
     def _paint(self) -> None:
         record = self._session.record

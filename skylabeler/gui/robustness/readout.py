@@ -7,6 +7,8 @@ from skylabeler.camera.grid import OUTSIDE
 from skylabeler.gui import theme
 from skylabeler.gui.widgets.bars import Bars
 from skylabeler.gui.widgets.basics import column, set_role, text
+from skylabeler.gui.widgets.lines import Line, Lines
+from skylabeler.gui.words import count
 from skylabeler.labels.classes import CLEAR, COVERED
 from skylabeler.store.predictions import Prediction
 
@@ -19,9 +21,11 @@ class Readout(QWidget):
         self.answers: tuple[Prediction, Prediction] | None = None
         self.cell = OUTSIDE
         self.summary = text(role="strong", wrap=True)
+        self.counts = Lines()
         self._headings, self._bars = [text(role="heading") for _ in "ab"], [Bars(), Bars()]
-        pairs = zip(self._headings, self._bars, strict=True)
-        self.setLayout(column(self.summary, *(part for pair in pairs for part in pair), spacing=6))
+        blocks = [(self.summary, self.counts), *zip(self._headings, self._bars, strict=True)]
+        self.setLayout(column(*(column(*block, spacing=4) for block in blocks), spacing=16))
+        self.setContentsMargins(0, 10, 0, 0)
 
     @property
     def flipped(self) -> list[int]:
@@ -34,6 +38,7 @@ class Readout(QWidget):
     def show_answers(self, answers: tuple[Prediction, Prediction] | None) -> None:
         self.answers = answers
         self.summary.setText(self._words(*answers) if answers else "Asking the model…")
+        self.counts.set_lines(_counts(*answers) if answers else [])
         set_role(self.summary, "warning" if self.flipped else "strong")
         self.show_cell(self.cell)
 
@@ -62,13 +67,16 @@ class Readout(QWidget):
         return known.mean(axis=0)
 
     def _words(self, clean: Prediction, occluded: Prediction) -> str:
-        changes = list(zip(clean.labels, occluded.labels, strict=True))
-        if len(changes) == 1:
-            before, after = changes[0]
-            return f"Still {before}." if before == after else f"{before} has become {after}."
-        lost = int(((clean.best >= 0) & (occluded.best < 0)).sum())
-        return (
-            f"Cells flipped: {len(self.flipped)}\n"
-            f"Covered to clear: {changes.count((COVERED, CLEAR))}\n"
-            f"Now unknown: {lost}"
-        )
+        if len(clean.labels) > 1:
+            return f"{count(len(self.flipped), 'cell')} flipped"
+        (before,), (after,) = clean.labels, occluded.labels
+        return f"Still {before}." if before == after else f"{before} has become {after}."
+
+
+def _counts(clean: Prediction, occluded: Prediction) -> list[Line]:
+    changes = list(zip(clean.labels, occluded.labels, strict=True))
+    counts = {
+        "covered to clear": changes.count((COVERED, CLEAR)),
+        "now unknown": ((clean.best >= 0) & (occluded.best < 0)).sum(),
+    }
+    return [(None, name, str(n)) for name, n in counts.items()] if len(changes) > 1 else []

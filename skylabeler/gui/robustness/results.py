@@ -20,7 +20,7 @@ from skylabeler.gui.widgets.basics import (
     take_spare_room,
     text,
 )
-from skylabeler.gui.widgets.plot import Plot
+from skylabeler.gui.widgets.plot import LOWER_LEFT, Plot
 from skylabeler.gui.widgets.table import Table
 
 _POLICY = QSizePolicy.Policy
@@ -34,8 +34,7 @@ class Results(QWidget):
         self.model = choice({}, "Model")
         self.share = choice({share: f"{share:.0%}" for share in SHARES[:0:-1]}, "Share hidden")
         self.table, self._caption = Table(numbers_from=1), text(role="muted", wrap=True)
-        self.plot = Plot("sky hidden (%)", "accuracy (%)", legend=True)
-        self.plot.getPlotItem().legend.setOffset((8, -8))
+        self.plot = Plot("% of the sky hidden", "% right", LOWER_LEFT)
         self.gallery, self._flip_count = FlipGallery(session), text(role="muted", wrap=True)
         choices = row(self.model, self.share, STRETCH)
         lower = row(
@@ -78,7 +77,7 @@ class Results(QWidget):
             hidden, colour = 100 * np.array(outcome.plan.shares), theme.current().nth(index)
             edges = pg.PlotCurveItem(hidden, low), pg.PlotCurveItem(hidden, high)
             self.plot.addItem(pg.FillBetweenItem(*edges, brush=theme.colour(colour, 0.13)))
-            self.plot.line(hidden, value, colour, outcome.model, dots=True)
+            self.plot.line(hidden, value, colour, outcome.model, dots=7)
 
     def _show_flips(self) -> None:
         outcome = self.outcomes[self.model.currentIndex()]

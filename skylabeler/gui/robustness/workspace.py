@@ -1,24 +1,19 @@
 """How the models hold up when part of the sky is hidden."""
 
-from PySide6.QtWidgets import QTabWidget, QWidget
-
 from skylabeler.analysis.occluders import Occluder
 from skylabeler.gui.actions import Actions
 from skylabeler.gui.robustness.by_hand import ByHand
 from skylabeler.gui.robustness.seeded import SeededTest
 from skylabeler.gui.state.session import Session
-from skylabeler.gui.widgets.basics import column
+from skylabeler.gui.widgets.pages import TabbedWorkspace
 
 
-class RobustnessWorkspace(QWidget):
+class RobustnessWorkspace(TabbedWorkspace):
     def __init__(self, session: Session, actions: Actions) -> None:
-        super().__init__()
+        super().__init__(actions)
         self._session = session
         self.seeded, self.by_hand = SeededTest(session), ByHand(session, actions)
-        self.tabs = QTabWidget(documentMode=True)
-        self.tabs.addTab(self.seeded, "Occlusion test")
-        self.tabs.addTab(self.by_hand, "By hand")
-        self.setLayout(column(self.tabs))
+        self.add_pages({"Occlusion test": self.seeded, "By hand": self.by_hand})
         self.seeded.results.gallery.chosen.connect(self._try_by_hand)
 
     def _try_by_hand(self, frame_id: str, model: str, occluder: Occluder) -> None:

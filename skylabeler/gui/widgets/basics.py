@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QSplitter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -94,9 +95,15 @@ def tool(action: QAction, with_text: bool = False) -> QToolButton:
     return result
 
 
+class _Choice(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """A page that scrolls under the pointer must not change a setting on its way."""
+        event.ignore()
+
+
 def choice(options: Mapping[Any, str], name: str = "") -> QComboBox:
     """A drop-down list of value: title. The value is its `currentData()`."""
-    box = QComboBox()
+    box = _Choice()
     box.setAccessibleName(name)
     box.setToolTip(name)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -124,7 +131,7 @@ def column(*parts: Part, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
 
 
 def panel(layout: QLayout, role: str = "") -> QFrame:
-    """A widget around a layout. Roles: panel, card, header; none is transparent."""
+    """A widget around a layout. Roles: panel, side, card, header, footer; none is transparent."""
     frame = QFrame()
     frame.setProperty("role", role)
     frame.setLayout(layout)
@@ -133,6 +140,12 @@ def panel(layout: QLayout, role: str = "") -> QFrame:
 
 def card(title: str, *parts: Part) -> QFrame:
     return panel(column(text(title, "heading"), *parts, margin=12), "card")
+
+
+def empty(layout: QLayout) -> None:
+    while (item := layout.takeAt(0)) and (old := item.widget()):
+        old.hide()
+        old.deleteLater()
 
 
 def take_spare_room(widget: QWidget) -> None:
@@ -151,6 +164,16 @@ def scrolling(contents: QWidget) -> QScrollArea:
     area.viewport().setAutoFillBackground(False)
     contents.setAutoFillBackground(False)
     return area
+
+
+def divided(first: QWidget, second: QWidget, placing: Qt.Orientation, share: float) -> QSplitter:
+    """The first gets this share of the spare room, until the line between them is dragged."""
+    splitter = QSplitter(placing, childrenCollapsible=False, handleWidth=1)
+    splitter.addWidget(first)
+    splitter.addWidget(second)
+    splitter.setSizes([round(10_000 * share), round(10_000 * (1 - share))])
+    take_spare_room(splitter)
+    return splitter
 
 
 def _fill(layout: Box, parts: tuple[Part, ...], spacing: int, margin: int) -> Box:

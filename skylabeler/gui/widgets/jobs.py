@@ -17,7 +17,8 @@ from skylabeler.gui.widgets.basics import (
     text,
 )
 from skylabeler.gui.widgets.lazy import WhenShown
-from skylabeler.gui.widgets.plot import Plot
+from skylabeler.gui.widgets.plot import LOWER_RIGHT, Plot
+from skylabeler.gui.widgets.wording import step_words
 
 _CURVE_NAMES = {"best": "best on held-out nights", "mean": "the swarm's mean"}
 
@@ -31,8 +32,7 @@ class JobProgress(QWidget):
         self._outcome, self._points = "Cancelled", 0
         self.step, self._bar = Elided(role="muted"), QProgressBar(textVisible=False)
         self.cancel = button("Cancel", task.cancel)
-        self.plot = Plot("step", legend=True)
-        self.plot.getPlotItem().legend.setOffset((-8, -8))
+        self.plot = Plot("step", legend=LOWER_RIGHT)
         self.plot.setMinimumHeight(200)
         self.plot.hide()
         heading = row(Elided(task.title, "strong"), STRETCH, self.cancel)
@@ -60,8 +60,7 @@ class JobProgress(QWidget):
 
     def _draw_curves(self) -> None:
         for index, (name, values) in enumerate(self._task.curves.items()):
-            steps, colour = list(range(1, len(values) + 1)), theme.current().nth(2 * index)
-            self.plot.line(steps, values, colour, _CURVE_NAMES.get(name, name), len(values) < 40)
+            self.plot.curve(values, theme.current().nth(2 * index), _CURVE_NAMES.get(name, name))
 
 
 class JobsDialog(QDialog):
@@ -73,8 +72,9 @@ class JobsDialog(QDialog):
         self._cards: dict[Task, QWidget] = {}
         self._idle = text("Nothing is running.", "muted")
         self._list = column(self._idle, STRETCH, margin=12)
-        self.setLayout(column(scrolling(panel(self._list))))
-        self.resize(480, 380)
+        closing = row(STRETCH, button("Close", self.hide), margin=12)
+        self.setLayout(column(scrolling(panel(self._list)), closing, spacing=0))
+        self.resize(480, 420)
         background.started.connect(self._add)
         background.settled.connect(self._tidy)
 
@@ -132,10 +132,7 @@ class JobStatus(QWidget):
 
 
 def _step_words(task: Task) -> str:
-    stage, done, total = task.step
-    if task.cancelled:
-        return "Stopping"
-    return f"{stage} {done:,} of {total:,}" if total > 1 else stage or "Starting"
+    return "Stopping" if task.cancelled else step_words(*task.step)
 
 
 def _advance(bar: QProgressBar, task: Task) -> None:

@@ -13,6 +13,7 @@ class Matrix(QTableWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Confusion matrix")
+        self.setProperty("role", "matrix")
         self.setTabKeyNavigation(False)
         self._counts = np.zeros((0, 0), int)
         self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)

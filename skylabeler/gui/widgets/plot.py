@@ -2,23 +2,43 @@
 
 import html
 from collections.abc import Callable, Sequence
+from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
+from PySide6.QtCore import Qt
 
 from skylabeler.gui import theme
+
+# Where a legend stands.
+UPPER_RIGHT, LOWER_RIGHT, LOWER_LEFT = (-8, 8), (-8, -8), (8, -8)
+
+_SYMBOLS = ("o", "s", "t1", "d", "t", "p", "star", "h")
+_MOST_DOTS = 40
+_GRID_OPACITY = 0.5
 
 
 class Plot(pg.PlotWidget):
     """Still and without a menu. The function given to `draw` runs again on a change of theme."""
 
-    def __init__(self, x_label: str = "", y_label: str = "", legend: bool = False) -> None:
+    def __init__(
+        self, x_label: str = "", y_label: str = "", legend: tuple[int, int] | None = None
+    ) -> None:
         super().__init__(background=None, enableMenu=False)
         self._labels = {"bottom": x_label, "left": y_label}
         self._drawing: Callable[[], object] = lambda: None
-        self._legend = self.addLegend(offset=(-8, 8)) if legend else None
+        self._legend = self.addLegend(offset=legend) if legend else None
+        for side in self._labels:
+            # Before there is a label: with one, this call itself would show 0.4 as 400.
+            self.getAxis(side).enableAutoSIPrefix(False)
+            self.getAxis(side).setStyle(maxTickLevel=1)
+            self.getAxis(side).setZValue(-1000)  # the grid lies under the data
+        self.showGrid(bool(x_label), bool(y_label), _GRID_OPACITY)
+        self.getPlotItem().setContentsMargins(0, 8, 10, 6)
         self.setAntialiasing(True)
         self.setMouseEnabled(False, False)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.hideButtons()
         self.setMinimumSize(160, 120)
         self._redraw()
@@ -30,12 +50,21 @@ class Plot(pg.PlotWidget):
         self._redraw()
 
     def line(
-        self, x: ArrayLike, y: ArrayLike, colour: str, name: str = "", dots: bool = False
+        self, x: ArrayLike, y: ArrayLike, colour: str, name: str = "", dots: ArrayLike = 0
     ) -> pg.PlotDataItem:
-        points = {"symbol": "o", "symbolSize": 6, "symbolBrush": colour, "symbolPen": None}
-        pen = pg.mkPen(colour, width=2)
-        style = points if dots else {}
+        """`dots` are the points' sizes. Each series has its own shape, as red has no hues."""
+        series = theme.current().series
+        symbol = _SYMBOLS[series.index(colour) if colour in series else 0]
+        points: dict[str, Any] = {"symbol": symbol, "symbolSize": dots, "symbolBrush": colour}
+        style = points | {"symbolPen": None} if np.any(dots) else {}
+        pen = pg.mkPen(colour, width=2 * self.devicePixelRatioF())  # its pens count device pixels
         return self.plot(x, y, pen=pen, name=html.escape(name) or None, antialias=True, **style)
+
+    def curve(self, values: Sequence[float], colour: str, name: str = "") -> None:
+        """A value for each step of a job, counted from 1."""
+        steps = np.arange(1, len(values) + 1)
+        self.line(steps, values, colour, name, dots=7 * (len(values) < _MOST_DOTS))
+        self.getAxis("bottom").setTickSpacing(levels=[(1, 0)] if len(values) < 10 else None)
 
     def name_ticks(self, side: str, names: Sequence[str]) -> None:
         """Put names at 0, 1, 2... along the "bottom" or "left" axis."""
@@ -48,10 +77,33 @@ class Plot(pg.PlotWidget):
             axis = self.getAxis(side)
             axis.setPen(look.line)
             axis.setTextPen(look.muted)
-            axis.enableAutoSIPrefix(False)
             if label:
                 axis.setLabel(html.escape(label), color=look.muted)
         if self._legend is not None:
             self._legend.setLabelTextColor(look.text)
         self.clear()
         self._drawing()
+
+
+class KeyedPlot(Plot):
+    """For a picture of values from -1 to 1, with the key to its colours beside it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.key = pg.ColorBarItem((-1, 1), width=12, interactive=False, colorMapMenu=False)
+
+    def show_values(self, values: np.ndarray) -> None:
+        """(columns, rows), each centred on its whole number; NaN stays blank."""
+        look = theme.current()
+        # Red has no second hue: there, the brighter, the higher.
+        low, middle = (look.sky, look.nth(4)) if look.red_only else (look.nth(2), look.raised)
+        high = look.accent if look.red_only else look.nth(0)
+        image = pg.ImageItem(values)
+        image.setPos(-0.5, -0.5)
+        self.addItem(image)
+        self.key.setColorMap(pg.ColorMap(None, [low, middle, high]))
+        self.key.setImageItem(image, insert_in=None if self.key.scene() else self.getPlotItem())
+        self.key.axis.setTicks([[(each, f"{each:g}") for each in (-1, -0.5, 0, 0.5, 1)]])
+        for side in ("left", "right", "top", "bottom"):
+            self.key.getAxis(side).setPen(look.line)
+        self.key.axis.setTextPen(look.muted)

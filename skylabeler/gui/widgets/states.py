@@ -17,13 +17,14 @@ from skylabeler.gui.widgets.basics import (
     STRETCH,
     button,
     column,
+    empty,
     literal,
     panel,
     row,
     set_role,
     text,
 )
-from skylabeler.gui.widgets.wording import in_window_words
+from skylabeler.gui.widgets.wording import in_window_words, step_words
 
 Remedy = tuple[str, Callable[[], object]]  # a button's words, and what it does
 
@@ -74,7 +75,7 @@ class States(QStackedWidget):
         self._bar.show()
 
     def show_progress(self, stage: str, done: int, total: int) -> None:
-        self.detail.setText(f"{stage}: {done:,} of {total:,}" if total > 1 else stage)
+        self.detail.setText(step_words(stage, done, total))
         self._bar.setRange(0, total if total > 1 else 0)
         self._bar.setValue(done)
 
@@ -101,9 +102,7 @@ class Banner(QFrame):
 
     def say(self, words: str, *remedies: Remedy, alarm: bool = False) -> None:
         self.words.setText(in_window_words(words))
-        while (item := self._buttons.takeAt(0)) and (old := item.widget()):
-            old.hide()
-            old.deleteLater()
+        empty(self._buttons)
         for remedy in remedies:
             self._buttons.addWidget(button(*remedy))
         # A clicked button would keep the focus, and pass it to some drop-down list on hiding.

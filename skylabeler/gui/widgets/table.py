@@ -38,6 +38,18 @@ class Table(QTableView):
     def rows(self) -> Sequence[Sequence[object]]:
         return self._rows.rows
 
+    def set_numbers_from(self, column: int) -> None:
+        self._rows.numbers_from = column
+
+    def give_way(self, column: int, wrap: bool = False) -> None:
+        """This column takes the room that the others leave, so nothing scrolls sideways."""
+        self.horizontalHeader().setStretchLastSection(False)
+        self.horizontalHeader().setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
+        if wrap:
+            self.setWordWrap(True)
+            self.verticalHeader().setMinimumSectionSize(_ROW_HEIGHT)
+            self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+
     def set_rows(self, rows: Sequence[Sequence[object]], headers: Sequence[str] = ()) -> None:
         self._rows.beginResetModel()
         self._rows.rows, self._rows.headers = rows, headers or self._rows.headers
@@ -45,8 +57,9 @@ class Table(QTableView):
 
     def fit_height(self, most_rows: int = 12) -> None:
         """Take just the height that the rows need."""
-        header = self.horizontalHeader().sizeHint().height()
-        self.setFixedHeight(header + _ROW_HEIGHT * min(len(self.rows), most_rows) + 12)
+        header = self.horizontalHeader()
+        top = 0 if header.isHidden() else header.sizeHint().height()
+        self.setFixedHeight(top + _ROW_HEIGHT * min(len(self.rows), most_rows) + 12)
 
     def keyPressEvent(self, event: Any) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
@@ -60,7 +73,7 @@ class _Rows(QAbstractTableModel):
         super().__init__()
         self.headers = headers
         self.rows: Sequence[Sequence[object]] = ()
-        self._numbers_from = numbers_from
+        self.numbers_from = numbers_from
 
     def rowCount(self, parent: Any = None) -> int:
         return len(self.rows)
@@ -85,6 +98,6 @@ class _Rows(QAbstractTableModel):
         return self._alignment(section) if role == Qt.ItemDataRole.TextAlignmentRole else None
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
-        number = self._numbers_from is not None and column >= self._numbers_from
+        number = self.numbers_from is not None and column >= self.numbers_from
         side = Qt.AlignmentFlag.AlignRight if number else Qt.AlignmentFlag.AlignLeft
         return side | Qt.AlignmentFlag.AlignVCenter

@@ -1,0 +1,78 @@
+"""Things to tick, in one stop of the Tab key: arrows move, and Space or a click ticks."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QKeyEvent, QPainter
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyledItemDelegate
+
+from skylabeler.gui import theme
+from skylabeler.gui.widgets.basics import tip
+from skylabeler.models.registry import MODELS
+
+_CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+_VALUE, _ASIDE = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
+_BOX_PX = 32  # the tick box and the gaps around the words
+
+
+class Checklist(QListWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setProperty("role", "checklist")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setItemDelegate(_WithAside(self))
+        self.itemClicked.connect(_toggle)
+
+    def fill(self, titles: Mapping[str, str], checked: Collection[str]) -> None:
+        self.clear()
+        for value, title in titles.items():
+            item = QListWidgetItem(title)
+            item.setData(_VALUE, value)
+            item.setFlags(Qt.ItemFlag.ItemIsEnabled)  # or only a click on the box itself would tick
+            item.setCheckState(_CHECKED if value in checked else _UNCHECKED)
+            self.addItem(item)
+
+    def checked(self) -> list[str]:
+        items = map(self.item, range(self.count()))
+        return [item.data(_VALUE) for item in items if item.checkState() == _CHECKED]
+
+    def fit_height(self) -> None:
+        self.ensurePolished()
+        self.setFixedHeight(self.count() * self.sizeHintForRow(0) + 2 * self.frameWidth())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and self.currentItem():
+            _toggle(self.currentItem())
+        else:
+            super().keyPressEvent(event)
+
+
+class ModelChecklist(Checklist):
+    """The models that can do a task: the name that results go by, and what it stands for."""
+
+    def __init__(self) -> None:
+        super().__init__("Models")
+
+    def offer(self, task: str, checked: Collection[str]) -> None:
+        names = [name for name, spec in MODELS.items() if task in spec.tasks]
+        self.fill({name: name for name in names}, checked)
+        for place, name in enumerate(names):
+            item, title = self.item(place), MODELS[name].title
+            item.setData(_ASIDE, title.removesuffix(", as published"))  # the name says "-paper"
+            item.setToolTip(tip(title))
+
+
+class _WithAside(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: Any, index: Any) -> None:
+        super().paint(painter, option, index)
+        metrics, line = option.fontMetrics, option.rect.adjusted(0, 0, -2, 0)
+        room = line.width() - _BOX_PX - metrics.horizontalAdvance(index.data())
+        aside = metrics.elidedText(index.data(_ASIDE) or "", Qt.TextElideMode.ElideRight, room)
+        painter.setPen(QColor(theme.current().muted))
+        painter.drawText(line, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, aside)
+
+
+def _toggle(item: QListWidgetItem) -> None:
+    item.setCheckState(_UNCHECKED if item.checkState() == _CHECKED else _CHECKED)
