@@ -4,6 +4,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QLayout, QWidget
 
 from skylabeler.errors import SkyLabelerError
+from skylabeler.gui.state.background import explain
 from skylabeler.gui.widgets.basics import STRETCH, Part, button, column, row, text
 from skylabeler.gui.widgets.wording import in_window_words
 
@@ -33,7 +34,7 @@ class Dialog(QDialog):
         self.resize(size.boundedTo(self.screen().availableSize() * _SCREEN_SHARE))
 
     def carry_out(self) -> None:
-        """Do what the main button says. A SkyLabelerError is shown, and the dialog stays."""
+        """Do what the main button says. If that fails, the dialog stays and says why."""
 
     def show_problem(self, words: str) -> None:
         self.problem.setText(in_window_words(words))
@@ -42,7 +43,7 @@ class Dialog(QDialog):
     def _try(self) -> None:
         try:
             self.carry_out()
-        except SkyLabelerError as error:
-            self.show_problem(str(error))
+        except (SkyLabelerError, OSError) as error:
+            self.show_problem(explain(error))
         else:
             self.accept()

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, QSize, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QWidget
 
@@ -11,7 +11,6 @@ from skylabeler.camera.lens import Calibration
 from skylabeler.camera.manual import from_circle
 from skylabeler.gui import theme
 from skylabeler.gui.dialogs.base import Dialog
-from skylabeler.gui.sky.annotations import caption
 from skylabeler.gui.sky.picture import Picture
 from skylabeler.gui.sky.view import SkyView
 from skylabeler.gui.state.background import FOREGROUND
@@ -24,7 +23,7 @@ _GRIP_PX = 14
 _NORTH_HANDLE = 0.86  # of the radius: inside the rim, which may be off the frame
 _ADVICE = (
     "Drag the circle onto the horizon: its inside moves it, and its rim resizes it. Then drag the "
-    "North handle round to north.\n\n"
+    "N handle round to north.\n\n"
     "Seen from below, east is a quarter turn anticlockwise from north."
 )
 
@@ -148,10 +147,13 @@ class CircleDialog(Dialog):
         painter.drawEllipse(centre, radius, radius)
         painter.drawLine(centre, north)
         painter.setBrush(QColor(colour))
-        painter.drawEllipse(north, 8, 8)
+        painter.drawEllipse(north, 11, 11)
         for turn in np.exp(0.25j * np.pi * np.arange(1, 8, 2)):
             painter.drawEllipse(centre + QPointF(turn.real, turn.imag) * radius, 4, 4)
-        caption(painter, north + QPointF(36, 0), "North", colour)
+        painter.setPen(QColor(theme.current().sky))
+        painter.drawText(
+            QRectF(-11, -11, 22, 22).translated(north), Qt.AlignmentFlag.AlignCenter, "N"
+        )
 
 
 def _number(least: float, most: float, unit: str) -> QDoubleSpinBox:

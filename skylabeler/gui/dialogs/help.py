@@ -1,11 +1,11 @@
 """The shortcut sheet, made from the table of actions, and the About box."""
 
 from collections import defaultdict
-from importlib.metadata import version
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QWidget
 
+from skylabeler import __version__
 from skylabeler.gui.actions import Actions, key_names
 from skylabeler.gui.commands import GESTURES
 from skylabeler.gui.dialogs.base import Dialog
@@ -37,13 +37,16 @@ def show_keys(parent: QWidget, actions: Actions) -> None:
     for index in range(_COLUMNS):
         sheet.setStretch(index, 1)
     dialog = Dialog(parent, "Keys and rules")
-    dialog.lay_out(scrolling(panel(sheet)), QSize(1120, 900))
+    area = scrolling(panel(sheet))
+    dialog.lay_out(area, QSize(1120, 900))
+    area.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # for the arrow keys
+    area.setFocus()
     dialog.open()
 
 
 def show_about(parent: QWidget) -> None:
     dialog = Dialog(parent, "About SkyLabeler")
     words = text("Label and classify the cloud in all-sky camera frames.", wrap=True)
-    release = text(f"Version {version('skylabeler')}", "muted")
+    release = text(f"Version {__version__}", "muted")
     dialog.lay_out(column(text("SkyLabeler", "hero"), words, release), QSize(420, 100))
     dialog.open()

@@ -1,8 +1,10 @@
 """Touching up the mask of trees, domes and whatever else never shows sky."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import QPointF, QSize, Qt
-from PySide6.QtGui import QColor, QKeySequence, QPainter, QTransform
+from PySide6.QtGui import QColor, QKeySequence, QPainter, QShortcut, QTransform
 from PySide6.QtWidgets import QRadioButton, QSlider, QWidget
 
 from skylabeler.camera.geometry import Geometry, mask_shape, mask_step
@@ -19,6 +21,8 @@ from skylabeler.project.locating import set_mask
 from skylabeler.store.records import FrameRecord
 
 _OPACITY = 0.45
+_ARROWS = {"Left": -1, "Right": 1, "Up": -1j, "Down": 1j}
+_KEYS = "Alt+arrows move the brush, and Shift+arrows paint."
 
 
 def edit_mask(parent: QWidget, session: Session) -> None:
@@ -48,7 +52,7 @@ class MaskDialog(Dialog):
         self.mask_now = empty if geometry.mask is None else geometry.mask.copy()
         self._earlier: list[np.ndarray] = []
         self._pen: complex | None = None
-        self._pointer = QPointF(-1e4, -1e4)
+        self._pointer = QPointF(geometry.calibration.centre_x, geometry.calibration.centre_y)
         self.view = SkyView()
         self.view.painting = True
         self.view.show_picture(picture, geometry.calibration)
@@ -68,7 +72,12 @@ class MaskDialog(Dialog):
         tools = row(
             self.obstructed, self.sky, text("Size", "muted"), self.brush, STRETCH, undo, spacing=14
         )
+        tools.insertWidget(tools.count() - 1, text(_KEYS, "muted"))
         self.lay_out(column(tools, self.view), QSize(1000, 920), self.summary)
+        for arrow, direction in _ARROWS.items():
+            for modifier, paints in (("Alt", False), ("Shift", True)):
+                keys = QKeySequence(f"{modifier}+{arrow}")
+                QShortcut(keys, self, partial(self._walk, direction, paints))
         self._lift()
 
     def carry_out(self) -> None:
@@ -89,11 +98,20 @@ class MaskDialog(Dialog):
         self._pen = point
         self._show_mask()
 
+    def _walk(self, direction: complex, paints: bool) -> None:
+        start = complex(self._pointer.x(), self._pointer.y())
+        end = start + direction * self.brush.value() * self._step
+        self._point(end.real, end.imag)
+        if paints:
+            for point in (start, end):
+                self._draw(point.real, point.imag)
+            self._lift()
+
     def _lift(self) -> None:
         self._pen = None
         blocked = Geometry(self._calibration, self.mask_now).blocked
         self.view.show_marks([Mark(BLOCKED) if each else None for each in blocked])
-        self.summary.setText(f"{count(int(blocked.sum()), 'cell')} mostly hidden, and so blocked")
+        self.summary.setText(f"Mostly hidden, and so blocked: {count(int(blocked.sum()), 'cell')}")
         self._show_mask()
 
     def _undo(self) -> None:

@@ -1,6 +1,6 @@
 """Site, clock and Bayer pattern, with a running account of how the files would be read."""
 
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import Any
 from zoneinfo import available_timezones
@@ -12,7 +12,7 @@ from skylabeler.errors import SkyLabelerError
 from skylabeler.frames.frame import ReadOptions, Site
 from skylabeler.frames.options import checked
 from skylabeler.frames.pixels import BAYER_PATTERNS
-from skylabeler.frames.site import parse_angle
+from skylabeler.frames.site import Axis, parse_angle
 from skylabeler.gui.state.background import THREAD, Background, Latest
 from skylabeler.gui.widgets.basics import choice, text
 from skylabeler.gui.widgets.wording import in_window_words
@@ -34,6 +34,7 @@ class ReadingForm(QWidget):
     def __init__(self, paths: list[Path], background: Background, options: ReadOptions) -> None:
         super().__init__()
         self._paths, self._latest = paths, Latest(background)
+        self._exact: dict[str, float] = {}  # what the rounded figures on show stand for
         self.latitude = QLineEdit(placeholderText="31.6888 or 31 41 20 N")
         self.longitude = QLineEdit(placeholderText="-110.8846 or 110 53 05 W")
         self.elevation = QLineEdit(placeholderText="metres; may stay empty")
@@ -51,6 +52,7 @@ class ReadingForm(QWidget):
         self.source.setCurrentIndex(max(self.source.findData(options.time_from), 0))
         self.bayer.setCurrentIndex(max(self.bayer.findData(options.bayer), 0))
         self.example, self.doubts = text("Reading…", "muted", True), text("", "warning", True)
+        self.example.setContentsMargins(0, 0, 0, 2)  # or the last line loses its underscores
         self.rows = self._lay_out()
         self._pause = QTimer(self, singleShot=True, interval=300)
         self._pause.timeout.connect(self._survey)
@@ -61,26 +63,31 @@ class ReadingForm(QWidget):
         self._survey()
 
     def show_site(self, site: Site) -> None:
+        self._exact = {f"{value:.10g}": value for value in astuple(site)}
         self.latitude.setText(f"{site.lat_deg:.10g}")
         self.longitude.setText(f"{site.lon_deg:.10g}")
         self.elevation.setText(f"{site.elevation_m:.10g}" if site.elevation_m else "")
 
     def settings(self) -> dict[str, Any]:
         """Raises SkyLabelerError for what cannot be meant."""
-        latitude, longitude = self.latitude.text().strip(), self.longitude.text().strip()
         elevation = self.elevation.text().strip().removesuffix("m").strip()
         values = asdict(self._options()) | {
-            "lat_deg": parse_angle(latitude, "latitude") if latitude else None,
-            "lon_deg": parse_angle(longitude, "longitude") if longitude else None,
+            "lat_deg": self._angle(self.latitude, "latitude"),
+            "lon_deg": self._angle(self.longitude, "longitude"),
         }
         try:
-            values["elevation_m"] = float(elevation or 0)
+            values["elevation_m"] = self._exact.get(elevation) or float(elevation or 0)
         except ValueError:
             raise SkyLabelerError(
                 "The elevation must be a number of metres, such as 2400."
             ) from None
         checked_settings(values, "The site")
         return values
+
+    def _angle(self, field: QLineEdit, axis: Axis) -> float | None:
+        """A site that moved in its last digit would have every frame measured again."""
+        typed = field.text().strip()
+        return self._exact.get(typed) or parse_angle(typed, axis) if typed else None
 
     def _lay_out(self) -> QFormLayout:
         rows = QFormLayout(self)

@@ -37,16 +37,16 @@ class SettingsDialog(Dialog):
             self.form.show_site(project.site)
         self.sky_types = QLineEdit(", ".join(project.settings.sky_types))
         self.sky_types.setCursorPosition(0)
-        self.blind = QSpinBox(suffix=" % of frames open without suggestions", maximum=100)
+        self.blind = QSpinBox(suffix="% open without suggestions", maximum=100)
         self.blind.setValue(round(100 * project.settings.blind_share))
         self.form.rows.addRow("&Sky types", self.sky_types)
-        self.form.rows.addRow("Bl&ind", self.blind)
+        self.form.rows.addRow("Bl&ind frames", self.blind)
         # The dialog covers the banner that says what the stars suggest.
         camera = project.camera_for(session.record) if session.record else None
         problem = camera.problem if camera and not camera.calibration else ""
         self.advice = text(in_window_words(problem or ""), "warning", wrap=True)
         self.advice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.lay_out(column(self.advice, scrolling(self.form)), QSize(620, 500))
+        self.lay_out(column(self.advice, scrolling(self.form)), QSize(660, 480))
         self.advice.setVisible(bool(problem))
 
     def carry_out(self) -> None:
