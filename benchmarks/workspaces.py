@@ -1,9 +1,12 @@
-"""Seconds until each workspace is on screen, and until its background work is done.
+"""Seconds until each workspace is on screen, shows its first result, and has done its work.
 
 python -m benchmarks.workspaces PROJECT...
 
 Give it the projects that benchmarks.scale and benchmarks.window leave behind.
 The baseline is Label, which includes opening the project.
+Nights classifies every frame that has no prediction, which takes as long as `predict`: work
+that outlasts PATIENCE_S is reported as far as it got, and stopped. The project keeps what was
+measured and fitted, so a second run has less to do.
 """
 
 import os
@@ -11,36 +14,60 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks.window_rig import Rig
 from skylabeler.gui.display import display_problem
-from skylabeler.gui.workspaces import WORKSPACES
+from skylabeler.gui.widgets.wording import step_words
 
 QUIET_S = 0.4  # work may start a moment after a workspace shows
+REFIT_S = 4  # by now, the refit on votes that no model has learnt is under way
+PATIENCE_S = 60
+HAS_RESULT = {
+    "Review": lambda workspace: workspace.compare.frames.ids,
+    "Models": lambda workspace: workspace.compare.results.pages["Accuracy"].table.rows,
+    "Robustness": lambda workspace: True,  # it waits to be asked
+    "Nights": lambda workspace: workspace.record,
+}
 
 
-def settled(rig):
-    """When the last job ended."""
+def waited(rig, began, enough=lambda: False):
+    """Seconds until it is enough or the last job has ended; else how far the work has got."""
+    tasks = rig.session.background.tasks
     while True:
-        rig.until(lambda: not rig.session.background.tasks)
-        ended = time.perf_counter()
+        rig.until(lambda: enough() or not tasks or time.perf_counter() > began + PATIENCE_S)
+        seconds = time.perf_counter() - began
+        if enough():
+            return f"{seconds:.2f}"
+        if tasks:
+            return f"over {PATIENCE_S} ({step_words(*tasks[0].step)})"
         rig.rest(QUIET_S)
-        if not rig.session.background.tasks:
-            return ended
+        if not tasks and not enough():
+            return f"{seconds:.2f}"
+
+
+def stop_work(rig):
+    for task in rig.session.background.tasks:
+        task.cancel()
+    rig.until(lambda: not rig.session.background.tasks)
 
 
 def measure(folder):
     rig = Rig()
-    figures = [f"Label {rig.open(Path(folder)):.2f}"]
-    settled(rig)
-    for workspace in WORKSPACES[1:]:
+    opened_s = rig.open(Path(folder))
+    print(f"{len(rig.session.project.frames):,} frames in {folder}")
+    print(f"  Label: on screen {opened_s:.2f}", flush=True)
+    rig.rest(REFIT_S)
+    rig.until(lambda: not rig.session.background.tasks)
+    for name, has_result in HAS_RESULT.items():
         began = time.perf_counter()
-        rig.window.show_workspace(workspace.name)
+        workspace = rig.window.show_workspace(name)
         rig.painted()
         shown_s = time.perf_counter() - began
-        figures.append(f"{workspace.name} {shown_s:.2f}, {settled(rig) - began:.2f}")
-    print(f"{len(rig.session.project.frames):,} frames in {folder}:", "; ".join(figures))
+        first, done = waited(rig, began, partial(has_result, workspace)), waited(rig, began)
+        print(f"  {name}: on screen {shown_s:.2f}, first result {first}, done {done}", flush=True)
+        stop_work(rig)
     rig.window.close()
 
 

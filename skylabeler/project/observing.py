@@ -1,6 +1,6 @@
 """A project's observable time, from its labels and its predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ from skylabeler.labels.votes import ACCEPTED, WHOLE_FRAME
 from skylabeler.progress import Progress, quiet
 from skylabeler.project.core import Project
 from skylabeler.project.fitted import resolve_model
-from skylabeler.project.predicting import predict
+from skylabeler.project.predicting import predict, stored_predictions
 from skylabeler.store.predictions import Prediction
 from skylabeler.store.records import FrameRecord
 
@@ -29,6 +29,7 @@ class SiteRecord(ObservableTime):
     version: int  # 0 for a model that needs no fit
     undated: int  # frames that count nowhere
     accepted_share: float  # of the labels, those that rest on an accepted suggestion
+    waiting: int = 0  # frames in the dark that were not brought up to date
 
     @property
     def caveat(self) -> str:
@@ -48,9 +49,17 @@ class SiteRecord(ObservableTime):
 
 
 def observable_time(
-    project: Project, model: str | None = None, *, progress: Progress = quiet
+    project: Project,
+    model: str | None = None,
+    *,
+    newest: int | None = None,
+    progress: Progress = quiet,
 ) -> SiteRecord:
-    """By night, month and year. Frames in the dark that have no prediction yet get one."""
+    """By night, month and year. Frames in the dark that have no prediction yet get one.
+
+    With `newest`, only that many are classified, for a quick and provisional count. The others
+    keep whatever prediction is stored for them, however old.
+    """
     site, settings = require_site(project), project.settings
     dated = sorted((each for each in project.frames if each.timestamp is not None), key=mid_time_s)
     if not dated:
@@ -59,10 +68,16 @@ def observable_time(
     calendar = Calendar(np.array([mid_time_s(record) for record in dated]), site, rules)
     records = [dated[place] for place in np.flatnonzero(calendar.in_the_dark)]
     fitted = resolve_model(project, model, CELLS)
-    predictions = predict(
-        project, fitted.name, task=CELLS, records=records, version=fitted.version, progress=progress
+    waiting = 0 if newest is None else max(len(records) - newest, 0)
+    fresh = predict(
+        project,
+        fitted.name,
+        task=CELLS,
+        records=records[waiting:],
+        version=fitted.version,
+        progress=progress,
     )
-    predicted = cell_codes(list(predictions))
+    predicted = np.r_[_stored_codes(project, model, records[:waiting]), cell_codes(fresh)]
     labelled, accepted = _labels(project, records)
     unusable = [place for place, record in enumerate(records) if project.tally(record.id).flag]
     predicted[unusable] = labelled[unusable] = CODES[UNKNOWN]
@@ -73,6 +88,7 @@ def observable_time(
         version=fitted.version,
         undated=len(project.frames) - len(dated),
         accepted_share=float(accepted[labelled >= 0].sum() / max((labelled >= 0).sum(), 1)),
+        waiting=waiting,
     )
 
 
@@ -86,11 +102,17 @@ def mid_time_s(record: FrameRecord) -> float:
     return (record.timestamp or 0) + (record.exposure_s or 0) / 2
 
 
-def cell_codes(predictions: Sequence[Prediction]) -> np.ndarray:
+def cell_codes(predictions: Iterable[Prediction]) -> np.ndarray:
     """(frames, 37) CODES."""
-    codes = np.empty((len(predictions), CELL_COUNT), np.int8)
-    for row, prediction in enumerate(predictions):
-        codes[row] = np.where(prediction.blocked, CODES[BLOCKED], prediction.best)
+    rows = (np.where(each.blocked, CODES[BLOCKED], each.best) for each in predictions)
+    return np.fromiter(rows, np.dtype((np.int8, CELL_COUNT)))
+
+
+def _stored_codes(project: Project, model: str | None, records: list[FrameRecord]) -> np.ndarray:
+    stored = stored_predictions(project, model, CELLS) if records else {}
+    codes = np.full((len(records), CELL_COUNT), CODES[UNKNOWN], np.int8)
+    rows = [row for row, record in enumerate(records) if record.id in stored]
+    codes[rows] = cell_codes(stored[records[row].id] for row in rows)
     return codes
 
 

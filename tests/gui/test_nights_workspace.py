@@ -1,12 +1,15 @@
 from datetime import timedelta
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QDesktopServices, QWheelEvent
+from PySide6.QtWidgets import QApplication
 
+from skylabeler.gui.nights import counting
 from skylabeler.gui.nights import workspace as nights
 from skylabeler.gui.state.background import THREAD
 from skylabeler.project import voting
+from skylabeler.project.observing import observable_time
 from skylabeler.simulate.shots import Shot
 
 PATIENCE_MS = 60_000
@@ -15,7 +18,7 @@ LEFT = Qt.MouseButton.LeftButton
 
 @pytest.fixture
 def workspace(window, qtbot, monkeypatch):
-    monkeypatch.setattr(nights, "LANE", THREAD)
+    monkeypatch.setattr(counting, "LANE", THREAD)
     workspace = window.show_workspace("Nights")
     qtbot.waitUntil(workspace.calendar.isVisible, timeout=PATIENCE_MS)
     return workspace
@@ -60,8 +63,42 @@ def test_the_report_is_written_and_opened(workspace, qtbot, tmp_path, monkeypatc
 def test_a_project_without_a_site_says_what_to_do(workspace, session, qtbot):
     session.project.update_settings(lat_deg=None, lon_deg=None)
     session.refresh()
-    qtbot.waitUntil(workspace.states.detail.isVisible, timeout=PATIENCE_MS)
-    assert "site" in workspace.states.detail.text()
+    detail = workspace.states.detail
+    qtbot.waitUntil(lambda: detail.isVisible() and "site" in detail.text(), timeout=PATIENCE_MS)
+    assert detail.text().endswith("give it in File > Project settings.")
+
+
+def test_an_archive_shows_provisional_figures_until_all_is_classified(
+    window, session, qtbot, monkeypatch
+):
+    monkeypatch.setattr(counting, "LANE", THREAD)
+    monkeypatch.setattr(counting, "FIRST_FRAMES", 2)
+    workspace, seen = window.show_workspace("Nights"), []
+    workspace.counting.counted.connect(
+        lambda: seen.append((workspace.record, workspace.remark.isVisible()))
+    )
+    qtbot.waitUntil(lambda: bool(seen) and not workspace.counting.running, timeout=PATIENCE_MS)
+    (first, warned), (last, still_warned) = seen
+    assert (first.waiting, last.waiting) == (last.over().frames - 2, 0)
+    assert (warned, still_warned) == (True, False)
+    assert 0 < first.over().data_h < last.over().data_h
+    # What has been stored since makes even the quick count whole.
+    quick = observable_time(session.project, newest=0).over()
+    assert (quick.data_h, quick.clear_h) == (last.over().data_h, last.over().clear_h)
+
+
+def test_a_night_opens_from_the_keyboard(workspace, session, qtbot):
+    workspace.calendar.setFocus()
+    for key in (Qt.Key.Key_Left, Qt.Key.Key_Return):
+        qtbot.keyClick(workspace.calendar, key)
+    assert (session.record.night, workspace.isVisible()) == (workspace.record.filmed[-2], False)
+
+
+def test_the_wheel_does_not_change_the_rules(workspace, session):
+    nothing = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+    wheel = QWheelEvent(QPointF(9, 9), QPointF(), QPoint(), QPoint(0, -120), *nothing, False)
+    QApplication.sendEvent(workspace.darkness, wheel)
+    assert session.project.settings.dark_sun_deg == -18
 
 
 def test_following_shows_each_new_frame(window, workspace, session, shots, qtbot, tmp_path):

@@ -1,8 +1,18 @@
 """Draws the report's charts in the window, in the theme's colours."""
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QTransform
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPolygonF,
+    QTransform,
+)
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from skylabeler.analysis import night_charts
 from skylabeler.analysis.night_charts import Area, Chart, Words
@@ -16,6 +26,7 @@ _ALIGNMENTS = {
     "middle": (0.5, Qt.AlignmentFlag.AlignHCenter),
     "end": (1.0, Qt.AlignmentFlag.AlignRight),
 }
+_STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
 
 
 class ChartView(QWidget):
@@ -34,7 +45,9 @@ class ChartView(QWidget):
 
     def show_chart(self, chart: Chart, marked: str = "") -> None:
         """The area that stands for the period `marked` gets an outline."""
-        self.chart, self._marked, self._hovered = chart, marked, None
+        period = self._hovered and self._hovered.period
+        self.chart, self._marked = chart, marked
+        self._hovered = next((a for a in self._areas() if period and a.period == period), None)
         self.setAccessibleName(chart.title)
         self.updateGeometry()
         self.update()
@@ -73,6 +86,27 @@ class ChartView(QWidget):
         area = self._area_at(event.position())
         if area and area.period and event.button() == Qt.MouseButton.LeftButton:
             self.chosen.emit(area.period)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        areas = self._areas()
+        marked = (area for area in areas if area.period == self._marked)
+        self._hover(self._hovered or next(marked, areas[-1] if areas else None))
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._hover(None)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Arrows go from one night or month to the next, and Enter opens it."""
+        areas, key = self._areas(), Qt.Key(event.key())
+        if areas and key in _STEPS:
+            place = areas.index(self._hovered) + _STEPS[key] if self._hovered else 0
+            self._hover(area := areas[place % len(areas)])
+            beside = self.mapToGlobal(self.position_of(area.period)).toPoint()
+            QToolTip.showText(beside, tip(area.tip), self)
+        elif self._hovered and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.chosen.emit(self._hovered.period)
+        else:
+            super().keyPressEvent(event)
 
     def _fill(self, painter: QPainter, area: Area) -> None:
         outlined = area is self._hovered or (area.period and area.period == self._marked)
@@ -115,6 +149,8 @@ def ink(name: str, opacity: float = 1.0) -> QColor:
         night_charts.TEXT: (look.text, 1.0),
         night_charts.MUTED: (look.muted, 1.0),
     }[name]
+    if look.red_only and opacity < 1:
+        opacity *= 0.6  # red figures need a dark ground
     return theme.colour(colour, strength * opacity)
 
 

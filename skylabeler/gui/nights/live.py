@@ -8,6 +8,8 @@ from shiboken6 import isValid
 from skylabeler.gui.actions import Actions
 from skylabeler.gui.state.background import Task
 from skylabeler.gui.state.session import Session
+from skylabeler.gui.widgets.wording import in_window_words
+from skylabeler.project.indexing import TAKEN_AS_UTC
 from skylabeler.project.latest import newest_frame, published
 from skylabeler.project.watching import WATCHING, keep_watch
 
@@ -59,7 +61,8 @@ class Live(QObject):
 
     def _hear(self, stage: str, done: int, total: int) -> None:
         if stage != WATCHING:
-            (self._session.say if stage.startswith(WATCHING) else self._session.warn)(stage)
+            is_routine = stage.startswith(WATCHING) or stage == TAKEN_AS_UTC
+            (self._session.say if is_routine else self._session.warn)(in_window_words(stage))
         elif done != self._done:
             self._done = done
             self._take_in()

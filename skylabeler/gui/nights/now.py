@@ -11,7 +11,8 @@ from skylabeler.gui.sky.overlay import Mark
 from skylabeler.gui.sky.thumbnail import thumbnail
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import STRETCH, button, column, row, set_role, text
-from skylabeler.labels.classes import UNKNOWN
+from skylabeler.gui.words import count
+from skylabeler.labels.classes import COVERED, UNKNOWN
 from skylabeler.project.latest import NOT_SKY, OK, Snapshot, published
 
 SIDE_PX = 132
@@ -29,7 +30,8 @@ class Now(QFrame):
         super().__init__()
         self._session, self._live = session, Live.of(session, actions["follow"])
         self._picture = QLabel()
-        self.verdict, self.detail = text(role="strong"), text(role="muted", wrap=True)
+        self.verdict, self.detail = text(wrap=True), text(role="muted", wrap=True)
+        self.verdict.setObjectName("verdict")
         self.button = button("", self._live.toggle)
         words = column(self.verdict, self.detail, STRETCH, row(self.button, STRETCH), spacing=4)
         self.setProperty("role", "card")
@@ -51,8 +53,9 @@ class Now(QFrame):
             self._show(snapshot)
         else:
             self._picture.hide()
+            set_role(self.verdict, "")
             self.verdict.setText("Waiting for a frame" if self._live.running else "Not following")
-            self.detail.setText("Each frame that the camera writes is classified as it arrives.")
+            self.detail.setText("Each new frame is classified as it arrives.")
 
     def _show(self, snapshot: Snapshot) -> None:
         verdict, role, detail = _words(snapshot, datetime.now(UTC))
@@ -77,4 +80,5 @@ def _words(snapshot: Snapshot, now: datetime) -> tuple[str, str, str]:
     if not time or snapshot.status != OK:
         return snapshot.status.capitalize(), "warning", snapshot.reason or ""
     age = f"{time:%H:%M:%S} UTC, {max((now - time).total_seconds(), 0):.0f} s ago"
-    return *_VERDICTS.get(snapshot.sky, ("Unknown", "warning")), age
+    covered = count(sum(cell.label == COVERED for cell in snapshot.cells), "cell")
+    return *_VERDICTS.get(snapshot.sky, ("Unknown", "warning")), f"{covered} covered\n{age}"

@@ -2,18 +2,19 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, QUrl
+from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from skylabeler.analysis import night_charts as charts
 from skylabeler.analysis.night_charts import month_name, percent
 from skylabeler.analysis.observable import Totals
+from skylabeler.gui import theme
 from skylabeler.gui.actions import Actions
 from skylabeler.gui.dialogs.files import ask_folder
 from skylabeler.gui.nights.chart_view import ChartView
+from skylabeler.gui.nights.counting import Counting
 from skylabeler.gui.nights.now import Now
-from skylabeler.gui.state.background import Task, lane_for
 from skylabeler.gui.state.session import Session
 from skylabeler.gui.widgets.basics import (
     STRETCH,
@@ -23,20 +24,21 @@ from skylabeler.gui.widgets.basics import (
     column,
     panel,
     row,
+    scrolling,
     set_options,
     text,
 )
 from skylabeler.gui.widgets.lazy import WhenShown
-from skylabeler.gui.widgets.states import States
+from skylabeler.gui.widgets.states import Banner, States
 from skylabeler.gui.widgets.table import Table
-from skylabeler.labels.classes import CELLS
-from skylabeler.project.observing import SiteRecord, observable_time
+from skylabeler.gui.words import count
+from skylabeler.project.observing import SiteRecord
 from skylabeler.project.reporting import PAGE, write_report
 
-LANE = "nights"
 CHART_WIDTH = 760
 DARKNESS = {-18.0: "Sun below −18°", -12.0: "Sun below −12°", -6.0: "Sun below −6°"}
 CIRCLES = {39: "Inner circle 39°", 52: "Inner circle 52°"}
+_COUNTING = "Counting the observable time"
 
 
 class Figure(QFrame):
@@ -55,27 +57,36 @@ class NightsWorkspace(QWidget):
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self._session = session
-        self.record: SiteRecord | None = None
         self.month = ""
-        self._task: Task | None = None
-        self._outdated = False
+        self.counting = Counting(session, self)
         self._make_controls()
         self._make_charts()
         self.now = Now(session, actions)
         self.states = States(self._overview())
-        self.states.show_busy("Counting the observable time")
+        self.states.show_busy(_COUNTING)
+        self.remark = Banner()
         side = column(self.now, self._cover_card, self._comparison_card, STRETCH, spacing=12)
         body = row(self.states, side, spacing=12)
+        body.setContentsMargins(12, 0, 12, 12)
         body.setStretch(0, 7)
         body.setStretch(1, 3)
-        controls = row(self.year, self.darkness, self.circle, STRETCH, self.report)
-        self.setLayout(column(controls, body, spacing=12, margin=12))
-        self._refresher = WhenShown(
+        self._page = scrolling(panel(body))
+        controls = row(self.year, self.darkness, self.circle, STRETCH, self.report, margin=12)
+        self.setLayout(column(self.remark, controls, self._page, spacing=0))
+        self.counting.counted.connect(self._show)
+        self.counting.failed.connect(self._fail)
+        self.counting.stopped.connect(self._show_stopped)
+        self.counting.progressed.connect(self.states.show_progress)
+        WhenShown(
             self,
             self._count,
             *(session.frames_changed, session.votes_changed, session.cameras_changed),
             *(session.models_changed, session.settings_changed),
         )
+
+    @property
+    def record(self) -> SiteRecord | None:
+        return self.counting.record
 
     def _make_controls(self) -> None:
         self.year = choice({}, "Year")
@@ -95,71 +106,47 @@ class NightsWorkspace(QWidget):
         self._legend.show_chart(charts.legend_chart())
         self._legend.setFixedSize(round(self._legend.chart.width), round(self._legend.chart.height))
         self.comparison = Table("Month", "Hours", "Labels", "Model", numbers_from=1)
-        self._remark, self._caveat = text(role="warning", wrap=True), text(role="muted", wrap=True)
+        self._caveat = text(role="muted", wrap=True)
         self._strips_title = text(role="heading")
         self._cover_card = card("Covered, % of the year's time", self.cover)
         self._comparison_card = card("Model against labels", self.comparison, self._caveat)
         self._cover_card.hide()
         self._comparison_card.hide()
         self.months.chosen.connect(self._choose_month)
+        for chart in (self.calendar, self.months, self.strips):
+            chart.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for chart in (self.calendar, self.strips):
             chart.chosen.connect(self._session.show_night)
 
     def _overview(self) -> QWidget:
-        heading = row(text("Nights: click one to open it", "heading"), STRETCH, self._legend)
+        heading = row(text("Nights: choose one to open it", "heading"), STRETCH, self._legend)
         cards = (
             panel(column(heading, self.calendar, margin=12), "card"),
-            card("Months: click one for its nights", self.months),
+            card("Months: choose one for its nights", self.months),
             panel(column(self._strips_title, self.strips, margin=12), "card"),
         )
         figures = row(*self.figures, spacing=12)
-        return panel(column(self._remark, figures, *cards, STRETCH, spacing=12))
+        return panel(column(figures, *cards, STRETCH, spacing=12))
 
     # Counting
 
     def _count(self) -> None:
-        """A count that is running is left to finish, or a live night would never be shown."""
         self._show_rules()
-        if self._task:
-            self._outdated = True
-            return
-        self._task = self._session.background.run(
-            observable_time,
-            self._session.project,
-            lane=self._lane(),
-            on_done=self._show,
-            on_failed=self._fail,
-        )
-        self._task.progressed.connect(self._show_progress)
-        self._task.ended.connect(self._counted)
-        if not self.record:
-            self.states.show_busy("Counting the observable time", self._cancel)
+        self.counting.request()
+        if self.record:
+            self._show_remark(self.record)
+        else:
+            self.states.show_busy(_COUNTING, self.counting.cancel)
 
-    def _lane(self) -> str:
-        default = self._session.project.models.default(CELLS)
-        return lane_for(LANE, default.name if default else None)
-
-    def _show_progress(self, stage: str, done: int, total: int) -> None:
-        if not self.record:
-            self.states.show_progress(stage, done, total)
-        elif done < total:
-            self._session.say(f"Updating the nights. {stage}: {done:,} of {total:,}")
-
-    def _counted(self) -> None:
-        outdated, self._task, self._outdated = self._outdated, None, False
-        if outdated:
-            self._refresher.request()
-
-    def _cancel(self) -> None:
-        if self._task:
-            self._task.cancel()
-        self._outdated = False
-        self.states.show_empty(
-            "Not counted yet", "What was classified is kept.", ("Go on", self._count), "calendar"
-        )
+    def _show_stopped(self) -> None:
+        if self.record:
+            self._show_remark(self.record)
+        else:
+            kept, remedy = "What was classified is kept.", ("Go on", self._count)
+            self.states.show_empty("Not counted yet", kept, remedy, "calendar")
 
     def _fail(self, reason: str) -> None:
-        self.record = None
+        self.remark.hide()
         self.states.show_empty("No observable time yet", reason, ("Try again", self._count))
         self.year.hide()
         self._cover_card.hide()
@@ -173,10 +160,23 @@ class NightsWorkspace(QWidget):
         set_options(self.darkness, DARKNESS | own, settings.dark_sun_deg)
         set_options(self.circle, CIRCLES, settings.inner_circle_deg)
 
-    def _show(self, record: SiteRecord) -> None:
-        self.record = record
-        self._remark.setText("" if record.over().data_h else record.why_no_data)
-        self._remark.setVisible(bool(self._remark.text()))
+    def _show_remark(self, record: SiteRecord) -> None:
+        if record.waiting:
+            words = (
+                f"Provisional: {count(record.waiting, 'frame')} still to go through. "
+                "Until then each counts by an earlier prediction, or as no data."
+            )
+            stop, go_on = ("Stop", self.counting.cancel), ("Go on", self._count)
+            self.remark.say(words, stop if self.counting.running else go_on)
+        elif record.over().data_h:
+            self.remark.hide()
+        else:
+            self.remark.say(record.why_no_data)
+
+    def _show(self) -> None:
+        record = self.record
+        assert record
+        self._show_remark(record)
         self._show_month(self.month if self.month in record.months else record.filmed[-1][:7])
         self.states.show_content()
 
@@ -190,9 +190,7 @@ class NightsWorkspace(QWidget):
         QTimer.singleShot(0, self, self._scroll_to_strips)  # once they have their new height
 
     def _scroll_to_strips(self) -> None:
-        for area in self.window().findChildren(QScrollArea):
-            if area.isAncestorOf(self):
-                area.ensureWidgetVisible(self.strips)
+        self._page.ensureWidgetVisible(self.strips)
 
     def _show_month(self, month: str) -> None:
         assert self.record
@@ -213,7 +211,7 @@ class NightsWorkspace(QWidget):
         shares = (
             (totals.observable_fraction, f"observable, of {totals.data_h:,.0f} h of data"),
             (totals.clear_fraction, "clear in every cell"),
-            (totals.coverage, f"coverage of {totals.dark_h:,.0f} dark h"),
+            (totals.coverage, f"of {totals.dark_h:,.0f} dark hours have data"),
             (totals.labelled_fraction, f"from labels, not from {model}"),
         )
         for figure, (share, meaning) in zip(self.figures, shares, strict=True):
@@ -240,17 +238,19 @@ class NightsWorkspace(QWidget):
             dark_sun_deg=self.darkness.currentData(), inner_circle_deg=self.circle.currentData()
         )
         self._session.refresh()
+        self.counting.restart()
 
     def _write_report(self) -> None:
         if folder := ask_folder(self, "A folder for the report"):
             self._session.background.run(
                 write_report,
                 *(self._session.project, folder),
-                lane=self._lane(),
+                lane=self.counting.lane,
                 title="Writing the report",
                 on_done=lambda record: self._open_report(folder / PAGE),
             )
 
     def _open_report(self, page: Path) -> None:
         self._session.say(f"Wrote {page}, nights.csv and months.csv.")
-        QDesktopServices.openUrl(QUrl.fromLocalFile(page))
+        if not theme.current().red_only:  # a white page would cost the eyes their night vision
+            QDesktopServices.openUrl(QUrl.fromLocalFile(page))
