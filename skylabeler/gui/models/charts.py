@@ -1,5 +1,6 @@
 """The plots of the comparison. Each draws into a cleared Plot, in the current theme."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,6 +19,7 @@ Evaluations = Sequence[Evaluation]
 
 _MOST_BARS = 20
 _WIDEST_BAR = 0.22
+_LEGEND_COLUMNS = 3
 _FEWEST_ROWS = 4  # a lone bar should not fill the plot
 
 
@@ -38,12 +40,12 @@ def f1_scores(plot: Plot, evaluations: Evaluations) -> None:
     classes, width = evaluations[0].classes, min(0.8 / len(evaluations), _WIDEST_BAR)
     for number, each in enumerate(evaluations):
         places = np.arange(len(classes)) + (number + 0.5 - len(evaluations) / 2) * width
-        heights = [100 * (score.f1 or 0) for score in each.class_scores.values()]
+        lengths = [100 * (score.f1 or 0) for score in each.class_scores.values()]
         style = {"brush": theme.current().nth(number), "pen": pg.mkPen(None), "name": each.model}
-        plot.addItem(pg.BarGraphItem(x=places, height=heights, width=0.85 * width, **style))
-    plot.name_ticks("bottom", classes)
-    plot.setXRange(-0.5, len(classes) - 0.5, padding=0)
-    _legend_on_top(plot, len(evaluations), 100)
+        plot.addItem(pg.BarGraphItem(x0=0, y=places, width=lengths, height=0.85 * width, **style))
+    _name_rows(plot, classes)
+    plot.setXRange(0, 100)
+    plot.setYRange(-0.5 - _legend_room(plot, len(evaluations)) * len(classes), len(classes) - 0.5)
 
 
 def reliability(plot: Plot, evaluations: Evaluations) -> None:
@@ -55,7 +57,8 @@ def reliability(plot: Plot, evaluations: Evaluations) -> None:
         sizes = 5 + 13 * np.sqrt(counts / counts.sum())
         plot.line(100 * confidence, 100 * right, look.nth(number), each.model, dots=sizes)
     plot.setXRange(100 / len(evaluations[0].classes), 100)
-    _legend_on_top(plot, len(evaluations), 100)
+    plot.setYRange(0, 100 * (1 + _legend_room(plot, len(evaluations))), padding=0.01)
+    plot.getAxis("left").setTicks([[(value, str(value)) for value in range(0, 101, 20)]])
 
 
 def gaps(plot: Plot, evaluations: Evaluations) -> None:
@@ -121,8 +124,7 @@ def _name_rows(plot: Plot, names: Sequence[str]) -> None:
     plot.setYRange(-0.5 - spare, len(names) - 0.5 + spare, padding=0)
 
 
-def _legend_on_top(plot: Plot, entries: int, top: float) -> None:
-    """Above the data, so that it hides none of it."""
-    plot.getPlotItem().legend.setColumnCount(3)
-    plot.setYRange(0, top * (1.06 + 0.07 * -(-entries // 3)), padding=0.01)
-    plot.getAxis("left").setTicks([[(value, str(value)) for value in range(0, int(top) + 1, 20)]])
+def _legend_room(plot: Plot, entries: int) -> float:
+    """The share of the height to keep free at the top, so that the legend hides no data."""
+    plot.getPlotItem().legend.setColumnCount(_LEGEND_COLUMNS)
+    return 0.06 + 0.07 * math.ceil(entries / _LEGEND_COLUMNS)

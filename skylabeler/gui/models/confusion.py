@@ -40,7 +40,7 @@ class ConfusionPage(QFrame):
         )
         left = panel(column(heading, self.matrix, hint, margin=12))
         right = panel(column(self.caption, self.gallery, margin=12))
-        self.setLayout(column(divided(left, right, Qt.Orientation.Horizontal, 0.5)))
+        self.setLayout(column(divided(left, right, Qt.Orientation.Horizontal, 0.66)))
         self._redraw = WhenShown(self, self._refresh, self.model.activated)
         self.matrix.currentCellChanged.connect(self._show_cases)
         self.gallery.tile_chosen.connect(self._open)

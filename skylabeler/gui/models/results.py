@@ -144,7 +144,7 @@ def _analyses() -> dict[str, Analysis]:
             tables.origin_table, charts.origins, Plot("% right, with its 95% interval"), _ABOVE
         ),
         "Classes": Analysis(
-            tables.class_table, charts.f1_scores, Plot("", "F1, %", UPPER_RIGHT), _BESIDE
+            tables.class_table, charts.f1_scores, Plot("F1, %", legend=UPPER_RIGHT), _BESIDE
         ),
         "Reliability": Analysis(
             tables.reliability_table,
