@@ -15,7 +15,7 @@ WASHED_OUT = 3.94  # glare is 4 times the usual sky, whose measure holds a littl
 RIPPLE_PER_NOISE = 0.15  # what `mesh.ripples` leaves of white noise
 
 # How far a clear sky strays from the model: the gentle shapes, then those of `_shapes`.
-_SPREADS = np.array([100, 0.3, 0.15, 0.15, 0.1, 0.1, 0.4, 0.5, 3, 0.5])
+_SPREADS = np.array([100, 0.3, 0.15, 0.15, 0.1, 0.1, 0.4, 1, 3, 0.5])
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,9 @@ class Skylight:
         """A smooth surface under the surplus, laid where the stars allow that the sky is clear."""
         usable = np.isfinite(self.surplus) & ~self.stars.exposure.saturated & _EVERY_SECOND
         shapes, surplus = self._shapes[usable], self.surplus[usable]
-        trust = 0.501 - 0.5 * np.tanh(self.stars.log_odds[usable] / 2)
+        # No star shows in the glare, but the halo must be fitted there whatever far stars say.
+        log_odds = self.stars.log_odds - 10 * self._flare
+        trust = 0.501 - 0.5 * np.tanh(log_odds[usable] / 2)
         above = surplus - np.quantile(surplus, 0.15, weights=trust, method="inverted_cdf")
         for _ in range(5):
             weights = 4 * trust / (1 + (np.maximum(above, 0) / 0.15) ** 2) ** 2
