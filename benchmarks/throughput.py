@@ -15,10 +15,12 @@ from datetime import datetime, timedelta
 from importlib import import_module
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 SITE = ("--lat", "34.7443", "--lon", "-111.4223")
 PLAIN_FRAMES = 56
+ROUNDS = 3  # the median counts
 
 
 def write_frames(source, folder, count):
@@ -66,6 +68,8 @@ def run(cores, *arguments):
 
 
 def measure(project, frames, count, cores):
+    for path in frames.rglob("*.fits"):  # so that no run finds more in the page cache than another
+        path.read_bytes()
     init_s, init_mb = run(cores, "init", project, frames, *SITE)
     predict_s, predict_mb = run(cores, "predict", project)
     per_frame_ms = 1000 * (init_s + predict_s) / count
@@ -91,10 +95,13 @@ def main():
         run_apart(write_frames, Path(data, "lowell", "frames"), frames, count)
         print("frames cores  init s  predict s  ms per frame  init MB  predict MB")
         measure(root / "quarter", frames / "0", count // 4, cores[:1])
-        one_ms = measure(root / "one", frames, count, cores[:1])
-        two_ms = measure(root / "two", frames, count, cores[:2])
-        os.sched_setaffinity(0, cores[:1])
-        baseline_ms = plain_ms(root / "one")
+        rounds = []
+        for turn in range(ROUNDS):
+            times_ms = [measure(root / f"{turn}-{n}", frames, count, cores[:n]) for n in (1, 2)]
+            os.sched_setaffinity(0, cores[:1])
+            rounds.append([*times_ms, run_apart(plain_ms, root / f"{turn}-1")])
+            os.sched_setaffinity(0, cores)
+    one_ms, two_ms, baseline_ms = map(median, zip(*rounds, strict=True))
     print(f"The plain recipe takes {baseline_ms:.0f} ms per frame on one core.")
     print(f"One core is {baseline_ms / one_ms:.1f}× faster, and two {one_ms / two_ms:.2f}× again.")
 

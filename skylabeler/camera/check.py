@@ -5,6 +5,7 @@ from enum import Enum
 
 import numpy as np
 
+from skylabeler.blas import one_thread
 from skylabeler.camera.fitting import FINE, ROUGH, refine
 from skylabeler.camera.identify import identify_at_a_glance
 from skylabeler.camera.lens import Calibration
@@ -25,6 +26,7 @@ class Fit(Enum):
     NO_STARS = "no stars"
 
 
+@one_thread()
 def check_fit(frame: Frame, calibration: Calibration, site: Site) -> Fit:
     if (frame.info.width, frame.info.height) != (calibration.width, calibration.height):
         return Fit.MOVED

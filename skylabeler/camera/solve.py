@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice, pairwise
 
 import numpy as np
 
+from skylabeler.blas import one_thread
 from skylabeler.camera.check import Fit, check_sources
 from skylabeler.camera.choosing import likeliest_first
 from skylabeler.camera.clock import clock_or_site_fault, tilt_note
@@ -57,13 +59,15 @@ class Solution:
     mask: np.ndarray = field(compare=False, repr=False)  # the obstructions
 
 
+@one_thread()
 def calibrate(
     infos: Sequence[FrameInfo],
     read: Callable[[FrameInfo], Frame],
     site: Site,
     progress: Progress = quiet,
+    mapper: Callable[..., Iterator[View]] = map,
 ) -> Solution:
-    """Solve one consistent group among frames of one size, reading at most 24, each once."""
+    """Solve one consistent group among frames of one size, from at most 24, each read once."""
     candidates = likeliest_first(infos, site)
     if not candidates:
         raise CalibrationError(
@@ -72,7 +76,8 @@ def calibrate(
         )
     views: list[View] = []
     faults: list[CalibrationError] = []
-    for sighting in _sightings(_read(candidates, read, site, progress), views, site, progress):
+    unread = mapper(partial(view_of, site=site), _read(candidates, read, progress))
+    for sighting in _sightings(unread, views, site, progress):
         try:
             return _solution(sighting, views, site, progress)
         except CalibrationError as fault:
@@ -83,13 +88,13 @@ def calibrate(
 
 
 def _read(
-    infos: list[FrameInfo], read: Callable[[FrameInfo], Frame], site: Site, progress: Progress
-) -> Iterator[View]:
+    infos: list[FrameInfo], read: Callable[[FrameInfo], Frame], progress: Progress
+) -> Iterator[Frame]:
     for done, info in enumerate(infos):
         total = min(len(infos), (done // _BATCH + 1) * _BATCH)
         progress("Looking for stars", done, total)
         with suppress(FrameError):  # capture software deletes old frames
-            yield view_of(read(info), site)
+            yield read(info)
 
 
 def _sightings(

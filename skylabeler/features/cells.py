@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skylabeler.blas import one_thread
 from skylabeler.camera.geometry import Geometry
 from skylabeler.camera.grid import CELL_COUNT, CENTRE_ALT_DEG, CENTRE_AZ_DEG, cell_of
 from skylabeler.features import mesh
@@ -33,6 +34,7 @@ class Instrument:
     reference: Reference | None
 
 
+@one_thread()
 def measure(frame: Frame, instrument: Instrument) -> np.ndarray:
     """(37, len(MEASURED)) float32, with NaN for whatever the frame does not allow."""
     exposure = expose(frame, instrument)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skylabeler.blas import one_thread
 from skylabeler.camera.geometry import Geometry
 from skylabeler.features import mesh
 from skylabeler.features.cells import Instrument, examine, expose
@@ -37,6 +38,7 @@ class StarEvidence:
         return picture
 
 
+@one_thread()
 def star_evidence(frame: Frame, instrument: Instrument) -> StarEvidence | None:
     """None where the stars cannot be measured."""
     _, clouds = examine(expose(frame, instrument), instrument.reference)

@@ -15,10 +15,12 @@ def passing_object(exposure: Exposure, found: Photometry) -> np.ndarray:
     sky, seen = exposure.sky, found.flux > 5 * found.noise
     dim = np.quantile(sky[np.isfinite(sky) & ~exposure.saturated], MOST_HIDDEN_SHARE)
     black = sky < min(exposure.light(np.array(BLACK)) * dim, dim)
+    if not black.any():
+        return black
     behind = clear_of(~black).take(found.nodes)
     return black & (behind.any() and seen[behind].mean() <= 0.25 * seen.mean())
 
 
 def clear_of(region: np.ndarray) -> np.ndarray:
     """The nodes a few degrees from it, since its outline spoils both starlight and background."""
-    return mesh.spread(region * 1.0, 1.5) < 0.1
+    return mesh.spread(region * 1.0, 1.5) < 0.1 if region.any() else ~region

@@ -1,12 +1,13 @@
 """How this camera records stars and sky when the night is clear."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from skylabeler.blas import one_thread
 from skylabeler.camera.geometry import Geometry
 from skylabeler.camera.grid import LOWEST_ALT_DEG
 from skylabeler.features import clear_sky, mesh
@@ -60,7 +61,13 @@ class Reference:
         return replace(cls(**stored), response=tuple(stored["response"]))
 
 
-def learn_reference(frames: Iterable[Frame], geometry: Geometry, site: Site) -> Reference | None:
+@one_thread()
+def learn_reference(
+    frames: Iterable[Frame],
+    geometry: Geometry,
+    site: Site,
+    mapper: Callable[..., Iterator["_StarrySky | None"]] = map,
+) -> Reference | None:
     """From the clearest of the frames; None if none of them shows a starry sky."""
     layout = layout_of(geometry)
     exposures = (
@@ -68,8 +75,7 @@ def learn_reference(frames: Iterable[Frame], geometry: Geometry, site: Site) -> 
         for frame in frames
         if frame.info.mid_time
     )
-    usable = (exposure for exposure in exposures if exposure.is_night and not exposure.defect)
-    starry = [sky for sky in map(_study, usable) if sky]
+    starry = [sky for sky in mapper(_study, exposures) if sky]
     if not starry:
         return None
     clear = [sky for sky in starry if sky.clear_share > CLEAR_SHARE]
@@ -120,6 +126,8 @@ class _StarrySky:
 
 
 def _study(exposure: DatedExposure) -> _StarrySky | None:
+    if not exposure.is_night or exposure.defect:
+        return None
     found = measure_stars(exposure)
     seen = (found.flux > 5 * found.noise) & ~found.saturated
     if seen.sum() < FEWEST_STARS or not _follows_the_catalogue(found):

@@ -9,7 +9,7 @@ APERTURE_SIGMA_PX = 1.2
 
 _STEPS = np.arange(-REACH_PX, REACH_PX + 1)
 _RIM = np.flatnonzero(np.maximum(np.abs(_STEPS[:, None]), np.abs(_STEPS)) == REACH_PX)
-_MIDDLE = np.arange(10.5, 22) / len(_RIM)  # quantiles
+_MIDDLE = np.arange(10, 22)  # of the sorted rim
 
 
 class Stamps:
@@ -26,9 +26,10 @@ class Stamps:
         light = exposure.light(pixels)
         self.grey_level = exposure.light(pixels[:, 0, 0] + 1) - light[:, 0, 0]
         rim = light.reshape(len(x), len(_STEPS) ** 2)[:, _RIM]
-        starry = _starry_rims(exposure.image.shape, x, y) if crowded else np.zeros(rim.shape, bool)
-        self.excess = light - _middle(rim, starry)[:, None, None]
+        starless = _starless(rim, _starry_rims(exposure.image.shape, x, y)) if crowded else None
         rim = np.sort(rim, axis=1)
+        middle = rim[:, _MIDDLE] if starless is None else starless
+        self.excess = light - middle.mean(axis=1)[:, None, None]
         self.roughness = (rim[:, -8:-3].mean(axis=1) - rim[:, 3:8].mean(axis=1)) / 2
         self.whole = np.isfinite(self.excess.sum(axis=(1, 2)))
         self.whole &= np.maximum(np.abs(self.dx), np.abs(self.dy)) <= 0.5
@@ -57,12 +58,12 @@ def _starry_rims(shape: tuple[int, ...], x: np.ndarray, y: np.ndarray) -> np.nda
     return starry.take(_square_indices(shape, x, y, REACH_PX)[0][:, _RIM], mode="clip")
 
 
-def _middle(rim: np.ndarray, starry: np.ndarray) -> np.ndarray:
-    """The mean of the middle of each rim's starless pixels, or of all where few are starless."""
-    starry = starry & (starry.mean(axis=1, keepdims=True) <= 0.75)
-    ordered = np.sort(np.where(starry, np.inf, rim), axis=1)
-    places = (np.sum(~starry, axis=1, keepdims=True) * _MIDDLE).astype(np.intp)
-    return np.take_along_axis(ordered, places, axis=1).mean(axis=1)
+def _starless(rim: np.ndarray, starry: np.ndarray) -> np.ndarray:
+    """The middle of each rim's starless pixels, or of all where few are starless."""
+    share = 1 - np.count_nonzero(starry, axis=1, keepdims=True) / len(_RIM)
+    ordered = np.sort(np.where(starry & (share >= 0.25), np.inf, rim), axis=1)
+    places = np.where(share >= 0.25, share, 1) * (_MIDDLE + 0.5)
+    return np.take_along_axis(ordered, places.astype(np.intp), axis=1)
 
 
 def _aperture(offset: np.ndarray, widening: float = 1) -> np.ndarray:

@@ -21,7 +21,7 @@ from skylabeler import (
 )
 from skylabeler.camera.check import Fit
 from skylabeler.camera.geometry import mask_shape
-from skylabeler.project import calibrating
+from skylabeler.project import calibrating, surveying
 from skylabeler.project.epochs import Epochs
 from skylabeler.project.locating import set_mask
 from skylabeler.simulate.shots import Shot
@@ -107,10 +107,10 @@ def test_frames_of_two_lenses_are_each_measured_with_their_own(data, tmp_path):
 
 
 def test_old_frames_without_stars_keep_their_calibration_after_a_bump(project, bumped, monkeypatch):
-    old, check = list(project.frames), calibrating.check_fit
+    old, check = list(project.frames), surveying.check_fit
     before, overcast = zenith_x(project, old[0]), {record.id for record in old}
     monkeypatch.setattr(
-        calibrating,
+        surveying,
         "check_fit",
         lambda frame, *rest: Fit.NO_STARS if frame.info.id in overcast else check(frame, *rest),
     )
