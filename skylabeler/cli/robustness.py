@@ -24,6 +24,7 @@ def occlusion(
     json: JsonOpt = False,
 ) -> None:
     """Score models on held-out frames with 0 to 25% of the sky hidden."""
+    from skylabeler.analysis.comparison import Table
     from skylabeler.analysis.occluders import KINDS
     from skylabeler.analysis.occlusion_tables import caption, paper_table
     from skylabeler.project import occlusion as tests
@@ -43,7 +44,7 @@ def occlusion(
             print_json([tests.describe(known, outcome) for outcome in outcomes])
             return
     for each in outcomes[0].plan.kinds:
-        _print_table(KINDS[each].title, *paper_table(outcomes, each))
+        print(Table(KINDS[each].title, *paper_table(outcomes, each)).as_text(), end="\n\n")
     print(caption(outcomes))
 
 
@@ -68,11 +69,3 @@ def fine_tune(
                 known, model, task=task, epochs=epochs, rate=rate, progress=progress
             )
         print(result)
-
-
-def _print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
-    first, *widths = (max(map(len, column)) for column in zip(header, *rows, strict=True))
-    print(title)
-    for name, *numbers in (header, *rows):
-        print(name.ljust(first), *map(str.rjust, numbers, widths), sep="  ")
-    print()

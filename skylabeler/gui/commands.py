@@ -38,7 +38,7 @@ MENUS: dict[str, list[Command]] = {
         Command("export", "Export votes…", "Ctrl+E", "export", run="operations:export_votes"),
         Command("export.merged", "Export merged labels…", run="operations:export_labels"),
         Command("export.training", "Export a training set…", tip="Labels, features and masks",
-                run="review.export:export_training_set"),
+                run="operations:export_training_set"),
         Command("save_view", "Save the view as a picture…", "Ctrl+S", "picture"),
         LINE,
         Command("settings", "Project settings…", "Ctrl+,", "settings",

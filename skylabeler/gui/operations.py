@@ -32,11 +32,13 @@ def import_votes(page: "ProjectPage", session: Session) -> None:
 
 
 def import_file(session: Session, path: Path) -> None:
-    def report(new: int) -> None:
-        session.say(f"{count(new, 'new vote')} imported from {path.name}.")
+    def report(imported: exchange.Imported) -> None:
+        session.say(f"{count(imported.new, 'new vote')} imported from {path.name}.")
+        if imported.remarks:
+            session.warn(" ".join(imported.remarks))
 
     session.background.run(
-        exchange.import_votes,
+        exchange.take_vote_file,
         session.project,
         path,
         lane=FOREGROUND,
@@ -59,6 +61,24 @@ def export_votes(page: "ProjectPage", session: Session, merged: bool = False) ->
 
 def export_labels(page: "ProjectPage", session: Session) -> None:
     export_votes(page, session, merged=True)
+
+
+def export_training_set(page: "ProjectPage", session: Session) -> None:
+    from skylabeler.project import training_set
+
+    if not (chosen := ask_folder(page, "Where to put the training set")):
+        return
+    folder, number = chosen / "training-set", 1
+    while folder.exists():
+        number += 1
+        folder = chosen / f"training-set-{number}"
+    session.background.run(
+        training_set.export_training_set,
+        *(session.project, folder),
+        task=session.task,
+        title="Exporting a training set",
+        on_done=lambda frames: session.say(f"Wrote {count(frames, 'labelled frame')} to {folder}."),
+    )
 
 
 def calibrate(page: "ProjectPage", session: Session) -> None:

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QStackedWidget, QToolBar, QWidget
 
 from skylabeler.gui import operations
@@ -186,7 +186,6 @@ class Identity(QWidget):
         self.people.setMaximumWidth(260)
         self.people.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.people.activated.connect(self._switch)
-        self.people.installEventFilter(self)
         name = Elided(session.project.name, "strong")
         name.setToolTip(tip(str(session.project.folder)))
         self.badge = text("SIMULATED", "badge")
@@ -198,10 +197,6 @@ class Identity(QWidget):
         session.annotator_changed.connect(self._list)
         session.votes_changed.connect(self._list)
         self._list()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """A stray turn of the wheel must not change whose votes these are."""
-        return event.type() == QEvent.Type.Wheel
 
     def _list(self) -> None:
         me = self._session.annotator

@@ -5,7 +5,8 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from skylabeler.gui.review import export, frames
+from skylabeler.gui import operations
+from skylabeler.gui.review import frames
 from skylabeler.labels.votes import BLIND, WHOLE_FRAME
 from skylabeler.project import voting
 from skylabeler.project.reviewing import dispute_counts
@@ -157,7 +158,7 @@ def test_agreement_and_the_gallery_s_one_key_fix(window, session, ids, truth, qt
 
 
 def test_the_menu_exports_a_training_set(review, window, tmp_path, monkeypatch, qtbot):
-    monkeypatch.setattr(export, "ask_folder", lambda *_: tmp_path)
+    monkeypatch.setattr(operations, "ask_folder", lambda *_: tmp_path)
     (tmp_path / "training-set").mkdir()
     window.commands["export.training"].trigger()
     qtbot.waitUntil((tmp_path / "training-set-2" / "labels.csv").exists, timeout=PATIENCE_MS)

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -16,6 +17,7 @@ from skylabeler.gui.state.background import THREAD, Latest
 from skylabeler.gui.workspaces import WORKSPACES
 from skylabeler.project import voting
 from skylabeler.project.core import Project
+from skylabeler.project.exchange import export_votes
 from skylabeler.project.indexing import index_files
 from tests.gui.observer import LEFT, Observer
 
@@ -74,6 +76,19 @@ def test_votes_go_out_and_come_back_under_any_name(
     drop(window, path)
     observer.wait(lambda: observer.marks[5].label == "moon")
     assert observer.votes == {4: "covered", 5: "moon"}
+
+
+def test_an_import_points_out_votes_on_frames_that_are_not_here(
+    observer, window, session, tmp_path
+):
+    observer.stroke(1)
+    export_votes(session.project, path := tmp_path / "votes.csv")
+    header, row = path.read_text(encoding="utf-8-sig").splitlines()
+    row = row.replace(session.record.id, "0" * 32).replace(session.record.name, "elsewhere.fits")
+    path.write_text(f"{header}\n{re.sub(r',v[0-9a-f]{16},', ',v0123456789abcdef,', row)}\n")
+    drop(window, path)
+    observer.wait(window.banner.isVisible)
+    assert "project lacks" in window.banner.words.text()
 
 
 @pytest.mark.qt_no_exception_capture
