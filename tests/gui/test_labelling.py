@@ -119,6 +119,27 @@ def test_a_key_before_the_button_is_let_go_keeps_the_stroke_on_its_frame(observe
     assert observer.votes == {}
 
 
+@pytest.mark.parametrize("button", [Qt.MouseButton.RightButton, Qt.MouseButton.MiddleButton])
+def test_a_second_button_neither_loses_a_stroke_nor_joins_it_to_the_next(observer, button):
+    view = observer.label.view
+    observer.stroke(0, release=False)
+    QTest.mouseClick(view.viewport(), button, pos=view.position_of(0))
+    QTest.mouseRelease(view.viewport(), LEFT, pos=view.position_of(0))
+    assert observer.votes == {0: "covered"}
+    observer.stroke(28)
+    assert observer.votes == {0: "covered", 28: "covered"}
+
+
+@pytest.mark.parametrize("key", ["Ctrl+2", "G", "Ctrl+U", "Ctrl+W"])
+def test_a_stroke_is_saved_when_a_key_takes_the_sky_away(observer, session, key):
+    record, name, folder = session.record, session.annotator, session.project.folder
+    observer.stroke(1, release=False)
+    observer.press(key)
+    QTest.qWait(50)
+    with Project.open(folder) as stored:
+        assert stored.tally(record.id).votes_of(name) == {1: "covered"}
+
+
 def test_suggestions_that_change_under_the_hand_are_not_voted_on(observer, session, monkeypatch):
     seen = session.predictions.suggested(session.record.id)
     other = Suggestion(replace(seen, probabilities=seen.probabilities[:, ::-1]))
@@ -324,6 +345,16 @@ def test_no_vote_goes_to_a_frame_that_is_not_on_screen(observer, session):
     observer.stroke(1)
     observer.press("Shift+3")
     assert observer.votes == {}
+
+
+def test_a_frame_that_cannot_be_shown_does_not_ask_for_corrections(observer, session, monkeypatch):
+    gone = session.project.frames[1]
+    monkeypatch.setattr(session.pictures, "problem", lambda each: "Gone." if each == gone else None)
+    observer.press("Right")
+    observer.wait(lambda: not session.predictions.is_coming(gone))
+    assert observer.label.notes.words.text() == "Enter passes over a frame that cannot be shown."
+    observer.press("Return")
+    assert (session.browser.row, session.my_votes(gone.id)) == (2, {})
 
 
 @pytest.mark.usefixtures("labelled")

@@ -80,6 +80,8 @@ class Notes(QFrame):
         return in_window_words(sight.note) or self._summary(record, sight), "muted", "", ""
 
     def _summary(self, record: FrameRecord, sight: Sight) -> str:
+        if self._labelling.session.pictures.problem(record) and not self._actions.is_on("sheet"):
+            return "Enter passes over a frame that cannot be shown."
         if self._labelling.session.predictions.is_coming(record):
             return "Suggestions are on their way…"
         suggested = [mark for mark in sight.marks.values() if mark.confidence is not None]

@@ -243,6 +243,7 @@ class LabelWorkspace(QWidget):
         self.stage.setVisible(not on)
         self.sheet.setVisible(on)
         self._take_keys()
+        self._redraw()
 
     def _take_keys(self) -> None:
         (self.sheet if self._actions.is_on("sheet") else self.view).setFocus()

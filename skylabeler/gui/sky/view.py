@@ -7,6 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
+    QFocusEvent,
     QImage,
     QKeyEvent,
     QMouseEvent,
@@ -183,6 +184,7 @@ class SkyView(pg.GraphicsView):
         return self.mapFromScene(self._frame.mapToScene(QPointF(x, y)))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._end_stroke()  # a second button, touched by accident
         self._stroking = self.painting and event.button() == _LEFT
         if self._stroking:
             self.stroke_moved.emit(*self._pixel(event))
@@ -212,10 +214,19 @@ class SkyView(pg.GraphicsView):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._stroking and event.button() == _LEFT:
-            self._stroking = False
-            self.stroke_ended.emit()
+            self._end_stroke()
         elif event.button() != _RIGHT:
             super().mouseReleaseEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        """Behind a dialog or another page, the button's release may never arrive."""
+        self._end_stroke()
+        super().focusOutEvent(event)
+
+    def _end_stroke(self) -> None:
+        if self._stroking:
+            self._stroking = False
+            self.stroke_ended.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.ignore()
