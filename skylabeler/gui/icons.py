@@ -17,6 +17,7 @@ def _circle(x: float, y: float, r: float) -> str:
 _RING = _circle(12, 12, 9)
 PATHS = {
     "logo": _circle(12, 12, 10) + "M12 6.5l1.4 4.1 4.1 1.4-4.1 1.4-1.4 4.1-1.4-4.1L6.5 12l4.1-1.4z",
+    "disc": _circle(12, 12, 11),
     "clear": "M12 2.5l2.6 6.9 6.9 2.6-6.9 2.6-2.6 6.9-2.6-6.9L2.5 12l6.9-2.6z",
     "moon": "M10.5 3.5a8.8 8.8 0 1 0 10 10a7.4 7.4 0 0 1-10-10z",
     "covered": "M7 18.5a4.5 4.5 0 0 1-.7-8.95a6 6 0 0 1 11.6 1a4 4 0 0 1-.4 7.95z",
@@ -125,6 +126,16 @@ def brush_cursor(name: str, look: theme.Theme, ratio: float) -> QCursor:
             draw(painter, part, box, look.sky, width=5)
             draw(painter, part, box, look.on_sky(part), part in CELL_CLASSES, width=2)
     return QCursor(pixmap, 9, 9)
+
+
+def window_icon() -> QIcon:
+    """The logo on a ground of its own, since a title bar may have any colour."""
+    look, pixmap = theme.current(), QPixmap(128, 128)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        draw(painter, "disc", QRectF(pixmap.rect()), look.panel, filled=True)
+        draw(painter, "logo", QRectF(pixmap.rect()), look.accent)
+    return QIcon(pixmap)
 
 
 @cache

@@ -13,7 +13,7 @@ from skylabeler.gui.accidents import log_file
 from skylabeler.gui.actions import Actions
 from skylabeler.gui.commands import Command
 from skylabeler.gui.dialogs.files import ask_folder, dropped_paths
-from skylabeler.gui.icons import icon
+from skylabeler.gui.icons import window_icon
 from skylabeler.gui.opener import Opener
 from skylabeler.gui.state import preferences
 from skylabeler.gui.welcome import Welcome
@@ -31,7 +31,8 @@ class MainWindow(QMainWindow):
         theme.apply(preferences.recall("theme"))
         super().__init__()
         self.setWindowTitle("SkyLabeler")
-        self.setWindowIcon(icon("logo"))
+        self._show_icon()
+        theme.themes.changed.connect(self._show_icon)
         self.setAcceptDrops(True)
         self.page: ProjectPage | None = None
         self.commands = Actions(self)
@@ -115,6 +116,10 @@ class MainWindow(QMainWindow):
         self.opener.close()
         self.close_project()
         event.accept()
+
+    def _show_icon(self) -> None:
+        """The desktop keeps the pixels that it was given, so each theme hands them over again."""
+        self.setWindowIcon(window_icon())
 
     def _menu_bar(self) -> QMenuBar:
         bar = QMenuBar()

@@ -61,6 +61,18 @@ def test_the_red_theme_gives_no_other_light(labelled, observer, window):
     assert pixels[:, 1:3].max() == 0
 
 
+def test_the_desktop_is_given_an_icon_in_each_new_theme(observer, window):
+    handle = window.windowHandle()
+    before = handle.icon().cacheKey()
+    observer.press("Ctrl+Shift+R")
+    given = handle.icon()
+    image = given.pixmap(32).toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+    theme.apply("dark")
+    assert given.cacheKey() != before
+    red, green, blue, _ = np.array(image.constBits()).reshape(-1, 4).max(axis=0)
+    assert (red, green, blue) == (255, 0, 0)
+
+
 def test_votes_go_out_and_come_back_under_any_name(
     observer, window, session, tmp_path, monkeypatch
 ):

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from astropy.coordinates import SkyCoord
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QImage, QPainter
 
 from skylabeler.camera.grid import CELL_COUNT
 from skylabeler.camera.lens import Calibration
+from skylabeler.gui.sky.annotations import caption
 from skylabeler.gui.sky.picture import Picture
 from skylabeler.gui.sky.stretch import STRETCHES, difference, stretch
 from skylabeler.gui.sky.view import SkyView
@@ -73,3 +75,15 @@ def test_coordinates_read_back_in_astropy(place):
     words = equatorial(*place).replace("RA ", "").replace("Dec", "").replace("−", "-")
     read = SkyCoord(words.replace("h ", "h").replace("° ", "d").replace("′", "m"))
     assert read.separation(SkyCoord(*place, unit="deg")).arcmin < 1
+
+
+def test_a_caption_at_the_edge_of_the_view_is_drawn_whole(qapp):
+    def chip_width(x):
+        image = QImage(200, 40, QImage.Format.Format_ARGB32)
+        image.fill(0)
+        with QPainter(image) as painter:
+            caption(painter, QPointF(x, 20), "Moon", "yellow")
+        return sum(image.pixelColor(column, 20).alpha() > 0 for column in range(200))
+
+    assert [chip_width(2), chip_width(198)] == pytest.approx([chip_width(100)] * 2, abs=1)
+    assert chip_width(-100) == 0, "what is out of view stays there"

@@ -71,6 +71,9 @@ def caption(painter: QPainter, centre: QPointF, words: str, colour: str) -> None
     metrics = painter.fontMetrics()
     box = QRectF(0, 0, metrics.horizontalAdvance(words) + 9, metrics.height() + 1)
     box.moveCenter(centre)
+    if (room := QRectF(painter.viewport())).contains(centre):  # whole, even at the view's edge
+        box.moveLeft(min(max(box.left(), room.left()), room.right() - box.width()))
+        box.moveTop(min(max(box.top(), room.top()), room.bottom() - box.height()))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(0, 0, 0, 140))
     painter.drawRoundedRect(box, 4, 4)
