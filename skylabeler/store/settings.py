@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
+import numpy as np
 import tomli_w
 from msgspec import Meta
 
@@ -59,6 +60,7 @@ def read_settings(folder: Path) -> Settings:
 
 
 def checked_settings(values: dict[str, Any], source: str = "The settings") -> Settings:
+    values = {name: v.item() if isinstance(v, np.generic) else v for name, v in values.items()}
     try:
         settings = msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:

@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import skylabeler as sl
@@ -80,3 +81,8 @@ def test_a_moment_without_a_zone_is_utc(project, monkeypatch):
         snapshot = sl.latest(project, at=frame.time_utc.replace(tzinfo=None))
     time.tzset()
     assert snapshot.time_utc == sl.latest(project, at=frame.time_utc).time_utc
+
+
+def test_settings_take_numpys_numbers(project):
+    project.update_settings(elevation_m=np.float32(2400), seed=np.int64(3))
+    assert (project.settings.elevation_m, project.settings.seed) == (2400, 3)
