@@ -7,11 +7,12 @@ The baseline, in the first row, is reading the same files once.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
-from datetime import date
+from datetime import date, datetime, timedelta
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -61,10 +62,15 @@ def repeats(count):
 
 def write_shot(folder, count, side, number):
     shot = plan(count, side)[number]
-    path = shot.write(folder / night_of(shot.time, shot.camera.site))
+    write_copies(shot.write(folder / night_of(shot.time, shot.camera.site)), repeats(count))
+
+
+def write_copies(path, count):
     content = path.read_bytes()
-    for later_s in range(1, repeats(count)):
-        copy = content.replace(b":30.000000Z", b":%d.000000Z" % (30 + later_s), 1)
+    stamp = re.search(rb"DATE-OBS= '(.{19})", content)[1]
+    for later_s in range(1, count):
+        later = datetime.fromisoformat(stamp.decode()) + timedelta(seconds=later_s)
+        copy = content.replace(stamp, later.isoformat().encode(), 1)
         path.with_stem(f"{path.stem}_{later_s}").write_bytes(copy)
 
 
