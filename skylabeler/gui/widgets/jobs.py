@@ -1,5 +1,7 @@
 """What is running in the background, how far it is, and a way to stop it."""
 
+from functools import cached_property
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QProgressBar, QToolButton, QWidget
 
@@ -32,14 +34,20 @@ class JobProgress(QWidget):
         self._outcome, self._points = "Cancelled", 0
         self.step, self._bar = Elided(role="muted"), QProgressBar(textVisible=False)
         self.cancel = button("Cancel", task.cancel)
-        self.plot = Plot("step", legend=LOWER_RIGHT)
-        self.plot.setMinimumHeight(200)
-        self.plot.hide()
         heading = row(Elided(task.title, "strong"), STRETCH, self.cancel)
-        self.setLayout(column(heading, self.step, self._bar, self.plot))
+        self._column = column(heading, self.step, self._bar)
+        self.setLayout(self._column)
         self._redraw = WhenShown(self, self._refresh, task.progressed, task.ended, delay_ms=150)
         task.done.connect(self._succeed)
         task.failed.connect(self._fail)
+
+    @cached_property
+    def plot(self) -> Plot:
+        """Made on demand: it takes as long as showing a frame, and a refit draws no curve."""
+        plot = Plot("step", legend=LOWER_RIGHT)
+        plot.setMinimumHeight(200)
+        self._column.addWidget(plot)
+        return plot
 
     def _succeed(self) -> None:
         self._outcome = "Done"
@@ -55,7 +63,6 @@ class JobProgress(QWidget):
         self.cancel.setVisible(task.running)
         if (points := sum(map(len, task.curves.values()))) != self._points:
             self._points = points
-            self.plot.show()
             self.plot.draw(self._draw_curves)
 
     def _draw_curves(self) -> None:
