@@ -14,7 +14,7 @@ from skylabeler.labels.votes import ACCEPTED
 from skylabeler.models.protocol import Inputs, Model, Samples, TreeCensus
 from skylabeler.progress import Progress, quiet
 from skylabeler.scoring import confidence, metrics
-from skylabeler.scoring.metrics import Accuracy, ClassScore
+from skylabeler.scoring.metrics import NO_ANSWER, Accuracy, ClassScore
 from skylabeler.scoring.splits import Fold, group_folds, random_split
 
 NIGHT, GROUP, RANDOM = "night", "group", "random"
@@ -99,6 +99,9 @@ class Evaluation:
             ),
             "Accepted suggestions flatter the model that made them; go by the blind votes.": (
                 ACCEPTED in self.origins
+            ),
+            "Answers of unknown, as on undated or daylight frames, count as wrong.": (
+                (self.held_out.answers == NO_ANSWER).any()
             ),
         }
         return [note for note, applies in notes.items() if applies]

@@ -107,13 +107,15 @@ def test_a_new_model_must_be_no_worse_than_every_incumbent(model, rival, verdict
     assert Validation.from_dict(json.loads(json.dumps(result.to_dict()))) == result
 
 
-def test_a_validation_says_how_many_answers_were_unknown():
+def test_scores_say_when_answers_were_unknown():
     class Silent(Oracle):
         def predict_proba(self, inputs):
             return super().predict_proba(inputs) * np.nan
 
     assert "unknown" not in str(validate(Oracle, nights(6), {}))
     assert f"as wrong: {len(nights(6))}." in str(validate(Silent, nights(6), {}))
+    assert not scored(Oracle, nights(6)).notes
+    assert "unknown" in scored(Silent, nights(6)).notes[0]
 
 
 def test_nights_that_tuning_saw_give_no_score():
