@@ -26,11 +26,10 @@ class Stamps:
         light = exposure.light(pixels)
         self.grey_level = exposure.light(pixels[:, 0, 0] + 1) - light[:, 0, 0]
         rim = light.reshape(len(x), len(_STEPS) ** 2)[:, _RIM]
-        starless = _starless(rim, _starry_rims(exposure.image.shape, x, y)) if crowded else None
-        rim = np.sort(rim, axis=1)
-        middle = rim[:, _MIDDLE] if starless is None else starless
+        ordered, shape = np.sort(rim, axis=1), exposure.image.shape
+        middle = _starless(rim, _starry_rims(shape, x, y)) if crowded else ordered[:, _MIDDLE]
         self.excess = light - middle.mean(axis=1)[:, None, None]
-        self.roughness = (rim[:, -8:-3].mean(axis=1) - rim[:, 3:8].mean(axis=1)) / 2
+        self.roughness = (ordered[:, -8:-3].mean(axis=1) - ordered[:, 3:8].mean(axis=1)) / 2
         self.whole = np.isfinite(self.excess.sum(axis=(1, 2)))
         self.whole &= np.maximum(np.abs(self.dx), np.abs(self.dy)) <= 0.5
         if self.whole.any():  # a rim of 32 pixels, perhaps of 8 bits, can be smooth by chance

@@ -92,6 +92,11 @@ def test_star_density_follows_the_stars_put_in_where_sep_merges_them(instrument,
     assert np.corrcoef(density, count / area)[0, 1] > least
 
 
+def test_star_density_is_near_seps_on_a_coarse_camera():
+    fast, plain = (features[:, 3] for features in fast_and_plain(CLEAR, 512))
+    assert 1 <= fast.mean() / plain.mean() < 2  # sep wants five pixels of a star, so it finds fewer
+
+
 def test_star_density_vanishes_under_cloud(clear, instrument):
     overcast = Shot(DARK, Weather(thick=1), CAMERA).frame()
     under, without = (column(measure(f, instrument), "star_density") for f in (overcast, clear))
