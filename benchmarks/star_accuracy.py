@@ -12,7 +12,8 @@ them was seen. It has one letter per cell: c clear, m moon, x covered, - not sur
 import csv
 import os
 from collections import defaultdict
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,6 +29,9 @@ from skylabeler.scoring.confidence import calibration_error
 from skylabeler.scoring.metrics import answers
 from skylabeler.simulate.camera import Camera
 from skylabeler.simulate.nights import plan_night, write_shots
+from skylabeler.simulate.shots import Shot
+from skylabeler.simulate.weather import Weather
+from skylabeler.sky.ephemeris import sun
 
 CLEAR, MOON, COVERED = range(3)
 
@@ -100,8 +104,19 @@ def partly_cloudy(evenings, seed):
     ]
 
 
+def twilit(evenings, seed):
+    """One frame an evening, with the Sun 6° to 10° down: clear, broken and overcast in turn."""
+    camera, rng = Camera(), np.random.default_rng(seed)
+    for evening, cover in zip(evenings, cycle([0, 0.3, 1])):
+        time, sun_deg = datetime(*evening.timetuple()[:3], 12, tzinfo=UTC), rng.uniform(-10, -6.1)
+        while sun(camera.site, time).alt_deg > sun_deg:
+            time += timedelta(minutes=1)
+        layer = rng.choice(["thick", "thin"])
+        yield Shot(time, Weather(**{layer: cover}, seed=int(rng.integers(2**30))), camera)
+
+
 def simulated():
-    """Only the partly cloudy frames are scored, and no others are in the project.
+    """Only the frames scored are in the project, but for a dark night to calibrate twilight on.
 
     A year holds too few `moon` cells to tell 93% from 97%, hence the nights around full Moon.
     """
@@ -114,12 +129,13 @@ def simulated():
     return {
         "simulated, partly cloudy": against_truth(partly_cloudy(year, seed=2026)),
         "simulated, partly cloudy, moonlit": against_truth(partly_cloudy(moonlit, seed=2027)),
+        "simulated, twilight": against_truth(list(twilit(year, seed=2028)), plan_night(year[0])),
     }
 
 
-def against_truth(shots):
+def against_truth(shots, unscored=()):
     with TemporaryDirectory() as folder:
-        write_shots(shots, Path(folder))
+        write_shots([*shots, *unscored], Path(folder))
         predicted = predictions(Path(folder))
     codes = defaultdict(lambda: -1, {name: code for code, name in enumerate(CELL_CLASSES)})
     return [np.c_[predicted[shot.name], [codes[each] for each in shot.truth()]] for shot in shots]

@@ -14,6 +14,8 @@ SHARPNESS = 2.6
 CLEAR_MURK = 0.35  # the most that clear moonlit skies show, with a margin
 CLEAR_AUREOLE = 0.5
 CLEAR_RIPPLE = 0.6
+DOUBTFUL_SHARE = 0.8  # what noise alone can make of a cell without stars
+TWILIGHT_SUN_DEG = -12
 
 
 class StarRule:
@@ -24,12 +26,14 @@ class StarRule:
     def terms(self, inputs: Inputs) -> dict[str, np.ndarray]:
         """The named parts of each row's log-odds of `covered`; NaN without star evidence."""
         column = dict(zip(inputs.columns, inputs.values.T, strict=True))
-        cloud = SHARPNESS * np.log((column["cloud_share"] + 0.02) / (COVERED_SHARE + 0.02))
-        veiled = np.logaddexp(np.nan_to_num(cloud), _veil_log_odds(column))
+        cloud = _more_than(COVERED_SHARE, column["cloud_share"])
+        calmed = _more_than(_allowed_share(column), column["cloud_share"])
+        veiled = np.logaddexp(np.nan_to_num(calmed), _veil_log_odds(column))
         return {
             "amount of cloud": cloud,
-            "moonlit veil": veiled - cloud,
-            "few stars to judge by": (_sureness(column) - 1) * veiled,
+            "smooth twilight": calmed - cloud,
+            "moonlit veil": veiled - calmed,
+            "few stars to judge by": -0.8 * _doubt(column) * veiled,
         }
 
     def predict_proba(self, inputs: Inputs) -> np.ndarray:
@@ -46,6 +50,19 @@ class StarRule:
         return cls()
 
 
+def _more_than(limit: float | np.ndarray, share: np.ndarray) -> np.ndarray:
+    """As log-odds."""
+    return SHARPNESS * np.log((share + 0.02) / (limit + 0.02))
+
+
+def _allowed_share(column: dict[str, np.ndarray]) -> np.ndarray:
+    """Twilight hides the stars, but it lights any cloud, which then shows ripples."""
+    twilit = np.clip((column["sun_alt"] - TWILIGHT_SUN_DEG) / 2, 0, 1)
+    smooth = np.clip(2 - 2 * column["ripple"] / CLEAR_RIPPLE, 0, 1)
+    excused = np.nan_to_num(twilit * smooth * _doubt(column))
+    return COVERED_SHARE + excused * (DOUBTFUL_SHARE - COVERED_SHARE)
+
+
 def _veil_log_odds(column: dict[str, np.ndarray]) -> np.ndarray:
     """Stars shine through a moonlit sheet of cirrus, but it leaves no part of the sky dark.
 
@@ -60,10 +77,10 @@ def _veil_log_odds(column: dict[str, np.ndarray]) -> np.ndarray:
     return np.nan_to_num(np.min(signs, axis=0), nan=-20).clip(max=2.5)
 
 
-def _sureness(column: dict[str, np.ndarray]) -> np.ndarray:
-    """From 0.2, where no star could have been seen and no cloud is lit, to 1."""
+def _doubt(column: dict[str, np.ndarray]) -> np.ndarray:
+    """From 0 to 1, where no star could have been seen and no cloud is lit."""
     by_stars = 1 / (1 + (column["transmission_error"] / 0.4) ** 2)
-    return 0.2 + 0.8 * np.maximum(by_stars, np.minimum(3 * column["lit_share"], 1))
+    return 1 - np.maximum(by_stars, np.minimum(3 * column["lit_share"], 1))
 
 
 def _probability(log_odds: np.ndarray) -> np.ndarray:

@@ -167,6 +167,16 @@ def test_confidence_is_low_where_no_star_could_have_been_seen(instrument):
     assert np.median(probabilities(sky(), instrument).max(axis=1)) > 0.95
 
 
+def test_twilight_that_hides_the_stars_is_not_cloud(instrument):
+    def clear_share(**weather):
+        dusks = (datetime(2023, 9, 15, 19, minute, tzinfo=UTC) for minute in range(42, 50))
+        return np.mean([labels(sky(time, **weather), instrument) == "clear" for time in dusks])
+
+    assert clear_share() > 0.6
+    assert clear_share(thick=1) < 0.02
+    assert clear_share(thin=1) < 0.2
+
+
 def test_without_star_evidence_the_answer_is_unknown(instrument):
     assert np.isnan(probabilities(sky(DARK - timedelta(hours=8)), instrument)).all()
     assert np.isnan(probabilities(sky(), replace(instrument, reference=None))).all()
