@@ -1,21 +1,27 @@
 """Every command as a whole process, on few and many, small and large simulated frames.
 
-python -m benchmarks.scale FOLDER [CASE...]
+python -m benchmarks.scale FOLDER [CASE...] [--cnn]
 
 FOLDER keeps the frames (14 GB in all) and the projects. A case is FRAMESxSIDE, such as 20x548.
 The baseline, in the first row, is reading the same files once.
+--cnn adds `fine-tune`, which needs a CNN's weights.
 """
 
+import argparse
 import os
 import re
 import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import cache, partial
 from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from skylabeler.jobs.batch import map_batch
 from skylabeler.jobs.lane import run_apart
@@ -23,18 +29,23 @@ from skylabeler.simulate.annotators import ANNOTATORS
 from skylabeler.simulate.camera import Camera
 from skylabeler.simulate.nights import plan_season
 from skylabeler.sky.nights import night_of
+from skylabeler.store.ballots import BallotBox
 from skylabeler.store.tables import open_table, write_table
 
 CASES = ("20x548", "2000x548", "20000x548", "20x1414", "20x4242")  # 0.3, 2 and 18 megapixels
 LABELLED_SHARE = 10
 MOST_RENDERED = 2000  # larger cases repeat each picture, a second later each time
+PROGRAM = (sys.executable, "-m", "skylabeler")
+LOOPBACK = "127.0.0.1"
 COMMANDS = {
+    "inspect": "inspect {frames}",
     "init": "init {project} {frames}",
     "add, nothing new": "add {project} {frames}",
     "calibrate": "calibrate {project}",
     "locate": "locate {project} --alt 60 --az 0",
     "labels import": "labels import {project} {votes}",
     "labels export": "labels export {project}",
+    "labels agreement": "labels agreement {project}",
     "predict, first": "predict {project}",
     "predict, again": "predict {project}",
     "train": "train {project}",
@@ -42,7 +53,8 @@ COMMANDS = {
     "predict, new model": "predict {project} --model xgboost",
     "evaluate": "evaluate {project} --model xgboost",
     "occlusion": "occlusion {project} --model xgboost",
-    "report": "report {project} --out {project}-report",
+    "labels training-set": "labels training-set {project} --out {scratch}/set",
+    "report": "report {project} --out {scratch}/report",
     "query": "query {project} --ra 10 --dec 40",
 }
 
@@ -96,7 +108,7 @@ def timed(arguments):
     """Seconds, and the peak megabytes of the largest process."""
     started = time.perf_counter()
     command = subprocess.Popen(
-        [sys.executable, "-m", "skylabeler", *arguments],
+        [*PROGRAM, *arguments],
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
@@ -112,24 +124,79 @@ def reading_s(frames):
     return time.perf_counter() - started
 
 
-def measure(folder):
-    places = {name: folder / name for name in ("project", "frames")}
-    places["votes"] = folder / "votes.csv"
-    shutil.rmtree(places["project"], ignore_errors=True)
-    yield "read the files", f"{reading_s(places['frames']):.1f} s"
+def watching(project, frames, last_shot):
+    """From the start to the line for a frame that came meanwhile."""
+    shot = replace(last_shot, time=last_shot.time + timedelta(minutes=1))
+    new = run_apart(shot.write, frames)
+    started = time.perf_counter()
+    with subprocess.Popen(
+        [*PROGRAM, "watch", project], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as command:
+        try:
+            next(line for line in command.stdout if new.name in line)
+            return f"{time.perf_counter() - started:.1f} s"
+        finally:
+            command.terminate()
+            new.unlink()
+
+
+def on_a_cluster(project):
+    """Two workers on this machine, just started."""
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host=LOOPBACK,
+        dashboard_address=f"{LOOPBACK}:0",
+        scheduler_kwargs={"dashboard": False},
+        worker_dashboard_address=f"{LOOPBACK}:0",
+    ) as cluster:
+        return timed(["predict", project, "--scheduler", cluster.scheduler_address])
+
+
+def measure(folder, scratch, last_shot, cnn):
+    project, frames = folder / "project", folder / "frames"
+    places = {"project": project, "frames": frames, "votes": folder / "votes.csv"}
+    shutil.rmtree(project, ignore_errors=True)
+    yield "read the files", f"{reading_s(frames):.1f} s"
     for name, command in COMMANDS.items():
-        yield name, timed([word.format(**places) for word in command.split()])
+        yield name, timed([word.format(**places, scratch=scratch) for word in command.split()])
+        if name == "init":
+            unmeasured = shutil.copytree(project, scratch / "unmeasured")
+    with ProcessPoolExecutor(1, get_context("spawn")) as apart:  # Dask cannot start in `run_apart`
+        yield "predict --scheduler", apart.submit(on_a_cluster, unmeasured).result()
+    copy = shutil.copytree(project, scratch / "copy")
+    if cnn:
+        yield (
+            "fine-tune, one epoch",
+            timed(["fine-tune", copy, "--model", "iwsrc", "--epochs", "1"]),
+        )
+    yield "watch, first frame", watching(copy, frames, last_shot)
+    (copy / BallotBox.FILE).write_text("damaged")
+    yield "recover", timed(["recover", copy])
 
 
 def main():
-    root = Path(sys.argv[1])
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("cases", nargs="*", default=CASES)
+    parser.add_argument("--cnn", action="store_true")
+    arguments = parser.parse_args()
+    root = arguments.folder.resolve()
+    root.mkdir(exist_ok=True)
     os.environ["SKYLABELER_HOME"] = str(root / "home")
+    os.environ |= {"DISPLAY": "", "QT_QPA_PLATFORM": "xcb"}  # the demo then runs in the terminal
     print("--help", timed(["--help"]))
-    for case in sys.argv[2:] or CASES:
+    with TemporaryDirectory(dir=root) as scratch:
+        print("demo", timed(["demo", Path(scratch) / "demo"]))
+    for case in arguments.cases:
         count, side = map(int, case.split("x"))
         run_apart(prepare, root / case, count, side)  # or its memory would count as the commands'
-        for name, figure in measure(root / case):
-            print(f"{case:>10}  {name:<20}{figure}", flush=True)
+        last_shot = plan(count, side)[-1]
+        with TemporaryDirectory(dir=root) as scratch:
+            for name, figure in measure(root / case, Path(scratch), last_shot, arguments.cnn):
+                print(f"{case:>10}  {name:<22}{figure}", flush=True)
 
 
 if __name__ == "__main__":
