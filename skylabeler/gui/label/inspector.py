@@ -57,8 +57,8 @@ class Inspector(QFrame):
             column(text("Votes", "heading"), self.votes, spacing=4),
             self._plugged,
             STRETCH,
-            self._rules,
             column(text("Model", "heading"), self.model, self.status, spacing=4),
+            self._rules,
         )
         self.setLayout(
             column(scrolling(panel(column(*parts, spacing=14, margin=12))), footer, spacing=0)
