@@ -141,9 +141,10 @@ def watching(project, frames, last_shot):
 
 
 def on_a_cluster(project):
-    """Two workers on this machine, just started."""
+    """Two workers on this machine, just started as docs/nights.md says."""
     from distributed import LocalCluster
 
+    os.environ["MALLOC_TOP_PAD_"] = "64000000"
     with LocalCluster(
         n_workers=2,
         threads_per_worker=1,
