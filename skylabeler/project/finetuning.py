@@ -6,9 +6,11 @@ from functools import lru_cache, partial
 import numpy as np
 
 from skylabeler.analysis.held_out import QUICK_FOLDS, held_out
+from skylabeler.camera.grid import CELL_COUNT
 from skylabeler.errors import SkyLabelerError
 from skylabeler.features.backbones import base_name, tuned_name
 from skylabeler.features.patches import Pictures
+from skylabeler.labels.classes import CELLS
 from skylabeler.models.dictionary import MOST_ATOMS, balanced_rows
 from skylabeler.models.protocol import Samples
 from skylabeler.models.registry import ModelSpec, model_spec
@@ -26,6 +28,7 @@ from skylabeler.store.models import Card
 PAPER_MODEL = "rwsrc"
 PAPER_EPOCHS = 6
 PAPER_RATE = 1e-5
+MOST_PICTURES = 2 * MOST_ATOMS  # each is embedded twice, only to judge the new weights
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,8 @@ def fine_tune(
     task, spec = checked_task(project, task, name), model_spec(name)
     if not spec.backbones:
         raise SkyLabelerError(f"{name} has no CNN to fine-tune; choose one such as {PAPER_MODEL}.")
-    samples = labelled_samples(project, spec, task, progress)
+    most_frames = MOST_PICTURES // CELL_COUNT if task == CELLS else MOST_PICTURES
+    samples = labelled_samples(project, spec, task, progress, most_frames)
     fold = _fold(samples)
     before = _score(spec, samples, fold, progress)
     pictures, labels = _training_set(project, samples.take(fold.train), spec, task, progress)

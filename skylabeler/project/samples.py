@@ -14,6 +14,7 @@ from skylabeler.project.core import Project
 from skylabeler.project.locating import current_camera, not_calibrated
 from skylabeler.project.measuring import model_inputs
 from skylabeler.project.reviewing import counted_cells
+from skylabeler.project.sampling import spread
 from skylabeler.store.records import FrameRecord
 
 
@@ -35,11 +36,17 @@ def usable_labels(project: Project, task: str) -> Iterator[tuple[FrameRecord, di
 
 
 def labelled_samples(
-    project: Project, spec: ModelSpec, task: str, progress: Progress = quiet
+    project: Project,
+    spec: ModelSpec,
+    task: str,
+    progress: Progress = quiet,
+    most_frames: int | None = None,
 ) -> Samples:
     labelled = list(usable_labels(project, task))
     if not labelled:
         raise NothingToLearn(_why_nothing(project, task))
+    if most_frames:
+        labelled = spread(labelled, most_frames)
     records = [record for record, _ in labelled]
     classes = project.classes(task)
     frames = np.repeat(np.arange(len(records)), [len(labels) for _, labels in labelled])

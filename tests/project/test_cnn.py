@@ -99,6 +99,20 @@ def test_each_fit_stays_with_the_weights_that_it_was_made_on(types, monkeypatch)
     assert train(types, "rwsrc").backbones == ("resnet50",)
 
 
+def test_fine_tuning_is_judged_on_a_bounded_sample_and_then_fitted_on_all(types, monkeypatch):
+    judged = []
+
+    def score(spec, samples, *_):
+        judged.append(len(samples))
+        return Accuracy(len(judged) / 2, 0, 1, 3, 3)
+
+    monkeypatch.setattr(finetuning, "_score", score)
+    monkeypatch.setattr(finetuning, "MOST_PICTURES", 6)
+    card = fine_tune(types, epochs=1).card
+    assert judged == [6, 6]
+    assert card.samples == 9
+
+
 def test_cancelled_fine_tuning_changes_nothing(types):
     def cancel(stage, *_, **curves):
         if stage == "Embedding frames" and list(types.folder.glob("backbones/*")):
