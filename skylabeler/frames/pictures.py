@@ -7,18 +7,26 @@ import numpy as np
 from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin
 
 from skylabeler.frames.frame import FrameError
-from skylabeler.frames.limits import check_bytes, check_pixels
+from skylabeler.frames.limits import MAX_PIXELS, PAST_THE_LIMIT, check_bytes, check_pixels
 from skylabeler.frames.source import Cards, CutOff, Raster
 
 _JPEG_END = b"\xff\xd9"
 _PNG_END = b"IEND\xaeB`\x82"
 _PNG_DEPTH_AT = 24
 
+# Pillow warns from this size and refuses from twice it, which by default is under our own limit.
+if Image.MAX_IMAGE_PIXELS:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
+
 
 class JpegSource:
     def __init__(self, content: bytes) -> None:
         stream = io.BytesIO(content)
-        self._image = JpegImagePlugin.JpegImageFile(stream)
+        try:
+            with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+                self._image = JpegImagePlugin.JpegImageFile(stream)
+        except Image.DecompressionBombError:
+            raise FrameError(f"is {PAST_THE_LIMIT}") from None
         self.width, self.height = self._image.size
         check_pixels(self.width, self.height)
         # The search starts behind the headers, where a thumbnail has an end of its own.

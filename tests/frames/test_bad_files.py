@@ -33,8 +33,8 @@ def header(**cards):
     return fits.Header({"SIMPLE": True, "BITPIX": 8, "NAXIS": 2} | cards).tostring().encode()
 
 
-def huge_jpeg():
-    return picture("JPEG").replace(struct.pack(">HH", 48, 60), struct.pack(">HH", 60000, 60000), 1)
+def huge_jpeg(side=60000):
+    return picture("JPEG").replace(struct.pack(">HH", 48, 60), struct.pack(">HH", side, side), 1)
 
 
 def huge_png():
@@ -116,6 +116,7 @@ def test_a_missing_file_is_named(tmp_path):
         (lambda: header(NAXIS=1, NAXIS1=10**12), "1.5 GB"),
         (lambda: gzip.compress(b"SIMPLE" + b" " * 10**7), "blocks of FITS header"),
         (huge_jpeg, "megapixels"),
+        (lambda: huge_jpeg(14200), "megapixels"),
         (huge_png, "megapixels"),
         (huge_tiff, "megapixels"),
     ],
@@ -128,6 +129,12 @@ def test_past_the_limits_a_file_is_refused_without_taking_the_memory(tmp_path, m
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8e6
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_jpeg_just_within_the_limit_is_accepted(tmp_path):
+    (tmp_path / "big.jpg").write_bytes(huge_jpeg(14100))
+    assert read_info(tmp_path / "big.jpg").width == 14100
 
 
 @pytest.mark.filterwarnings("error")
