@@ -8,10 +8,8 @@ whatever it stores is there. The work is done on copies, so FOLDER's projects st
 --cnn adds the calls that need a CNN's weights, which take long beyond the smallest case.
 """
 
-import argparse
 import inspect
 import io
-import os
 import shutil
 import tempfile
 import time
@@ -151,23 +149,17 @@ def show(case, name, call, baseline_s=None):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("cases", nargs="*", default=scale.CASES)
-    parser.add_argument("--cnn", action="store_true")
-    arguments = parser.parse_args()
-    root = arguments.folder.resolve()
-    os.environ["SKYLABELER_HOME"] = str(root / "home")
+    root, cases, cnn = scale.set_up(__doc__)
     functions = {name for name in sl.__all__ if inspect.isfunction(getattr(sl, name))}
     print(f"{'case':>10}  {'call':<28}{'first, ms':>12}{'again, ms':>12}{'× baseline':>12}")
     with tempfile.TemporaryDirectory(dir=root) as demo:  # its first call also warms the process
         show("", "build_demo", lambda: sl.build_demo(Path(demo) / "demo").close())
     timed = {"build_demo"}
-    for case in arguments.cases:
+    for case in cases:
         baseline_s = scale.reading_s(root / case / "frames")
         print(f"{case:>10}  {'read the files (baseline)':<28}{1000 * baseline_s:>12.1f}")
         with tempfile.TemporaryDirectory(dir=root) as scratch:
-            for name, call in calls(root / case, Path(scratch), arguments.cnn):
+            for name, call in calls(root / case, Path(scratch), cnn):
                 show(case, name, call, baseline_s)
                 timed.add(name.partition(",")[0])
     print("Not timed:", ", ".join(sorted(functions - timed)))

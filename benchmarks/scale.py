@@ -140,19 +140,25 @@ def watching(project, frames, last_shot):
             new.unlink()
 
 
-def on_a_cluster(project):
-    """Two workers on this machine, just started as docs/nights.md says."""
+def two_local_workers():
     from distributed import LocalCluster
 
-    os.environ["MALLOC_TOP_PAD_"] = "64000000"
-    with LocalCluster(
+    return LocalCluster(
         n_workers=2,
         threads_per_worker=1,
         host=LOOPBACK,
         dashboard_address=f"{LOOPBACK}:0",
         scheduler_kwargs={"dashboard": False},
         worker_dashboard_address=f"{LOOPBACK}:0",
-    ) as cluster:
+        silence_logs=60,
+    )
+
+
+def on_a_cluster(project, frames):
+    """A new project's first `predict`, on workers started as docs/nights.md says."""
+    timed(["init", project, frames])
+    os.environ["MALLOC_TOP_PAD_"] = "64000000"
+    with two_local_workers() as cluster:
         return timed(["predict", project, "--scheduler", cluster.scheduler_address])
 
 
@@ -163,10 +169,8 @@ def measure(folder, scratch, last_shot, cnn):
     yield "read the files", f"{reading_s(frames):.1f} s"
     for name, command in COMMANDS.items():
         yield name, timed([word.format(**places, scratch=scratch) for word in command.split()])
-        if name == "init":
-            unmeasured = shutil.copytree(project, scratch / "unmeasured")
     with ProcessPoolExecutor(1, get_context("spawn")) as apart:  # Dask cannot start in `run_apart`
-        yield "predict --scheduler", apart.submit(on_a_cluster, unmeasured).result()
+        yield "predict --scheduler", apart.submit(on_a_cluster, scratch / "new", frames).result()
     copy = shutil.copytree(project, scratch / "copy")
     if cnn:
         yield (
@@ -178,8 +182,9 @@ def measure(folder, scratch, last_shot, cnn):
     yield "recover", timed(["recover", copy])
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def set_up(description):
+    """The folder, which also serves as the program's home, the cases, and whether to run CNNs."""
+    parser = argparse.ArgumentParser(description=description.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="*", default=CASES)
     parser.add_argument("--cnn", action="store_true")
@@ -187,16 +192,21 @@ def main():
     root = arguments.folder.resolve()
     root.mkdir(exist_ok=True)
     os.environ["SKYLABELER_HOME"] = str(root / "home")
+    return root, arguments.cases, arguments.cnn
+
+
+def main():
+    root, cases, cnn = set_up(__doc__)
     os.environ |= {"DISPLAY": "", "QT_QPA_PLATFORM": "xcb"}  # the demo then runs in the terminal
     print("--help", timed(["--help"]))
     with TemporaryDirectory(dir=root) as scratch:
         print("demo", timed(["demo", Path(scratch) / "demo"]))
-    for case in arguments.cases:
+    for case in cases:
         count, side = map(int, case.split("x"))
         run_apart(prepare, root / case, count, side)  # or its memory would count as the commands'
         last_shot = plan(count, side)[-1]
         with TemporaryDirectory(dir=root) as scratch:
-            for name, figure in measure(root / case, Path(scratch), last_shot, arguments.cnn):
+            for name, figure in measure(root / case, Path(scratch), last_shot, cnn):
                 print(f"{case:>10}  {name:<22}{figure}", flush=True)
 
 

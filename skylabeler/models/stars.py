@@ -78,7 +78,7 @@ def _veil_log_odds(column: dict[str, np.ndarray]) -> np.ndarray:
 
 
 def _doubt(column: dict[str, np.ndarray]) -> np.ndarray:
-    """From 0 to 1, where no star could have been seen and no cloud is lit."""
+    """Up to 1, which it reaches where no star could have been seen and no cloud is lit."""
     by_stars = 1 / (1 + (column["transmission_error"] / 0.4) ** 2)
     return 1 - np.maximum(by_stars, np.minimum(3 * column["lit_share"], 1))
 

@@ -5,6 +5,7 @@ import socket
 import psutil
 import pytest
 
+from benchmarks.scale import LOOPBACK, two_local_workers
 from skylabeler import cluster_executor, predict
 from skylabeler.jobs import cluster
 from skylabeler.labels.classes import CELL_CLASSES
@@ -13,21 +14,10 @@ from skylabeler.project.predicting import write_predictions
 
 distributed = pytest.importorskip("distributed")
 
-LOOPBACK = "127.0.0.1"
-
 
 @pytest.fixture(scope="module")
 def local_cluster():
-
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host=LOOPBACK,
-        dashboard_address=f"{LOOPBACK}:0",
-        scheduler_kwargs={"dashboard": False},
-        worker_dashboard_address=f"{LOOPBACK}:0",
-        silence_logs=60,
-    ) as running:
+    with two_local_workers() as running:
         yield running
 
 
